@@ -1,0 +1,3 @@
+//! Benchmarks of edits.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Benchmarks of extensions.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Benchmarks of prompt_cache.
+
+fn main() {}

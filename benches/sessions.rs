@@ -1,0 +1,3 @@
+//! Benchmarks of sessions.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The `pilcrow` binary.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Which commands need no approval, and which text is secret.
