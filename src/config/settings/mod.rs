@@ -6,11 +6,13 @@
 mod commands;
 mod extensions;
 mod model;
+mod search;
 
 pub use commands::*;
 pub use extensions::*;
 pub use model::*;
 use schemars::JsonSchema;
+pub use search::*;
 use serde::{Deserialize, Serialize};
 
 use crate::protocol::Mode;
@@ -24,6 +26,9 @@ pub struct Settings {
     pub agent: AgentSettings,
     #[serde(flatten)]
     pub commands: CommandSettings,
+    /// The caps of searches, and what they cover.
+    #[serde(default)]
+    pub search: SearchSettings,
     #[serde(flatten)]
     pub extensions: ExtensionSettings,
     #[serde(flatten)]
