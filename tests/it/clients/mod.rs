@@ -1,1 +1,3 @@
-//! Tests of clients.
+//! The command line and the bundled client.
+
+mod model;
