@@ -1,1 +1,13 @@
-//! Child processes.
+//! Other programs: starting them, confining them, holding their output, and making sure that they end.
+
+mod launch;
+mod spill;
+mod temporary;
+mod tree;
+mod watchdog;
+
+pub use launch::{Supervised, command, find_program, spawn_supervised};
+pub use spill::{Bounded, Spill};
+pub use temporary::TemporaryFolder;
+pub use tree::Tree;
+pub use watchdog::end_all;

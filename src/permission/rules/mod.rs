@@ -1,1 +1,7 @@
-//! Which commands need no approval, and which text is secret.
+//! The rules that decide without asking: which commands are allowed, and what must stay secret.
+
+mod grants;
+mod shell;
+
+pub use grants::Grants;
+pub use shell::plain_words;

@@ -1,0 +1,35 @@
+//! Private folders that do not outlast the server.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fs, io};
+
+use super::watchdog;
+use crate::config::Folders;
+
+/// A folder whose name is known before it exists. It is removed on drop, or by the watchdog if the server is killed.
+pub struct TemporaryFolder(PathBuf);
+
+impl TemporaryFolder {
+    pub fn new(purpose: &str) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(1);
+        Self(watchdog::folder().join(format!("{purpose}-{}", COUNT.fetch_add(1, Ordering::Relaxed))))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Creates the folder, if it is not there yet.
+    pub fn create(&self) -> io::Result<&Path> {
+        watchdog::start()?;
+        Folders::create_private(&self.0)?;
+        Ok(&self.0)
+    }
+}
+
+impl Drop for TemporaryFolder {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.0);
+    }
+}
