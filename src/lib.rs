@@ -15,6 +15,8 @@ pub mod provider;
 pub mod seam;
 pub mod search;
 pub mod skills;
+pub mod text;
 pub mod tools;
 pub mod trace;
 pub mod watch;
+pub mod workspace;
