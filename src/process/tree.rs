@@ -12,12 +12,12 @@ use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group, te
 use super::watchdog;
 
 /// How long a process has between TERM and KILL.
-const GRACE: Duration = Duration::from_secs(3);
+pub(super) const GRACE: Duration = Duration::from_secs(3);
 
 /// Ends its processes when it is dropped, unless the group is already empty.
 pub struct Tree {
     group: Pid,
-    /// `None` once the tree has been told to end.
+    /// `None` once the tree has been told to end, or was released.
     label: Option<Label>,
 }
 
@@ -27,9 +27,16 @@ impl Tree {
         Self { group, label: Some(label) }
     }
 
-    /// Whether any process is left in the group. A leader that has not been awaited counts.
-    pub fn is_alive(&self) -> bool {
-        test_kill_process_group(self.group).is_ok()
+    /// Whether any process is left to end. A leader that has not been awaited counts.
+    pub(super) fn is_alive(&self) -> bool {
+        self.label.is_some() && test_kill_process_group(self.group).is_ok()
+    }
+
+    /// Lets go of an empty group, whose id the system may give to another.
+    pub(super) fn release_if_empty(&mut self) {
+        if !self.is_alive() && self.label.take().is_some() {
+            watchdog::forget(self.group);
+        }
     }
 
     /// Sends TERM and returns. KILL follows after three seconds.
@@ -54,11 +61,8 @@ impl Tree {
 
 impl Drop for Tree {
     fn drop(&mut self) {
-        if self.is_alive() {
-            self.end();
-        } else if self.label.is_some() {
-            watchdog::forget(self.group);
-        }
+        self.release_if_empty();
+        self.end();
     }
 }
 
