@@ -1,1 +1,3 @@
-//! Tests of finding.
+//! Listing, searching, routed commands, and the undo of what commands change.
+
+mod tracker;
