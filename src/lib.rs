@@ -15,6 +15,7 @@ pub mod provider;
 pub mod seam;
 pub mod search;
 pub mod skills;
+pub mod store;
 pub mod text;
 pub mod tools;
 pub mod trace;

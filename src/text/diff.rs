@@ -37,7 +37,7 @@ pub fn diff(old: &Rope, new: &Rope) -> Vec<Splice> {
 ///
 /// `usual` is for when `old` has no line end to go by. If `new` differs in nothing but line ends, and holds a
 /// carriage return, that is taken to be the point of the change.
-pub fn conform(old: &str, new: &str, usual: &str) -> String {
+pub(super) fn conform(old: &str, new: &str, usual: &str) -> String {
     if !old.contains('\r') && !new.contains('\r') && usual == "\n" {
         return new.to_owned();
     }

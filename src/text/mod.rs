@@ -4,12 +4,21 @@
 
 mod content;
 mod diff;
+mod indent;
 mod lines;
+mod loose;
+pub mod patch;
 mod position;
+mod replace;
 mod splice;
+mod unified;
+mod words;
 
 pub use content::{FileContent, Format};
-pub use diff::{conform, diff};
-pub use lines::{clip, is_line_start, line_end, lines, without_line_end};
+pub use diff::diff;
+pub use lines::{clip, fenced, is_line_start, line_end, lines, looks_the_same, with_lf, without_line_end};
 pub use position::Encoding;
+pub use replace::{Occurrences, replace, rewrite};
 pub use splice::{Shift, Splice, apply, invert};
+pub use unified::unified;
+pub use words::changed_words;

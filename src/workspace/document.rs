@@ -15,7 +15,7 @@ use ropey::Rope;
 
 use super::disk::{self, Stamp};
 use super::{Change, Snapshot};
-use crate::text::{Encoding, FileContent, Format, Shift, Splice};
+use crate::text::{Encoding, FileContent, Format, Shift, Splice, looks_the_same};
 
 /// How many changes are remembered. A proposal that falls further behind is moved by a diff instead.
 const REMEMBERED_CHANGES: usize = 4096;
@@ -266,17 +266,4 @@ impl Trail {
     pub fn texts(&self) -> Vec<Rope> {
         self.0.lock().clone()
     }
-}
-
-/// Whether a buffer could have been loaded from this file. Editors hide a byte order mark, make mixed line ends
-/// uniform, and supply a final one.
-fn looks_the_same(on_disk: &Rope, buffer: &Rope) -> bool {
-    let plain = |text: &Rope| {
-        let mut text = String::from(text).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        if !text.ends_with('\n') {
-            text.push('\n');
-        }
-        text
-    };
-    on_disk == buffer || (on_disk.len_lines().abs_diff(buffer.len_lines()) <= 1 && plain(on_disk) == plain(buffer))
 }
