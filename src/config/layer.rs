@@ -10,9 +10,9 @@ use serde_json::{Map, Value};
 use super::Settings;
 
 /// Lists that restrict. A later layer adds to them, so it can never lift what an earlier one forbade.
-const CUMULATIVE: [&str; 2] = ["deny", "disabled_tools"];
+const CUMULATIVE: &[&str] = &["deny", "disabled_tools", "hooks"];
 /// Keys whose relative paths start at the file that holds them.
-const PATHS: [&str; 3] = ["mcp_config", "record", "sandbox_writable"];
+const PATHS: &[&str] = &["ca_file", "mcp_config", "record", "sandbox_writable"];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The keys that one source sets. Each is known to have a valid value.

@@ -15,6 +15,9 @@ pub struct EditorServices {
     pub diagnostics: bool,
     /// Answers `pilcrow/editor/navigate`.
     pub navigation: bool,
+    /// Takes the deletion of an open file as a `delete` operation in `workspace/applyEdit`, and the server leaves the
+    /// disk alone. For a client whose buffers stand in for the disk.
+    pub deletes: bool,
 }
 
 /// The server's `capabilities.experimental.pilcrow`.

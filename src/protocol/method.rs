@@ -43,7 +43,7 @@ requests! { client_requests:
     SessionDelete "pilcrow/session/delete" SessionParams => ();
     TurnSend "pilcrow/turn/send" SendParams => TurnResponse;
     TurnSteer "pilcrow/turn/steer" SendParams => TurnResponse;
-    TurnContinue "pilcrow/turn/continue" SessionParams => TurnResponse;
+    TurnContinue "pilcrow/turn/continue" ContinueParams => TurnResponse;
     TurnCancel "pilcrow/turn/cancel" SessionParams => ();
     TurnChanges "pilcrow/turn/changes" TurnParams => ChangesResponse;
     TurnUndo "pilcrow/turn/undo" UndoParams => UndoResponse;

@@ -128,6 +128,9 @@ pub struct SessionResponse {
     pub running: Option<TurnId>,
     /// The last turn stopped short, so `pilcrow/turn/continue` is worth offering.
     pub interrupted: bool,
+    /// The last turn's server ended while a call waited for the user. `pilcrow/turn/continue` with `askAgain` brings
+    /// the approval back.
+    pub waiting: bool,
     pub approvals: Vec<Approval>,
     pub jobs: Vec<Job>,
 }

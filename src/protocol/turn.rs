@@ -47,6 +47,16 @@ pub enum Attachment {
     Text { name: String, text: String },
 }
 
+/// The parameters of `pilcrow/turn/continue`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ContinueParams {
+    pub session_id: SessionId,
+    /// If the session is `waiting`, puts that call to the user again rather than tell the model it was interrupted.
+    #[serde(default)]
+    pub ask_again: bool,
+}
+
 /// The result of a request that starts a turn.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -32,6 +32,11 @@ pub trait Editor: Send + Sync {
         bail!("no editor is connected")
     }
 
+    /// Deletes an open document's file, if the editor has the `deletes` service.
+    async fn delete(&self, _uri: String) -> Result<ApplyEditResponse> {
+        bail!("the editor does not delete files")
+    }
+
     /// Has the editor send its pending changes, save the buffers in `save`, and reload clean buffers that are stale.
     async fn sync(&self, _save: Vec<String>) -> Result<()> {
         Ok(())
