@@ -5,6 +5,7 @@ pub mod cli;
 pub mod client;
 pub mod config;
 pub mod conversation;
+pub mod edit;
 pub mod events;
 pub mod hooks;
 pub mod mcp;

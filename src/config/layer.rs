@@ -12,7 +12,7 @@ use super::Settings;
 /// Lists that restrict. A later layer adds to them, so it can never lift what an earlier one forbade.
 const CUMULATIVE: &[&str] = &["deny", "disabled_tools", "hooks"];
 /// Keys whose relative paths start at the file that holds them.
-const PATHS: &[&str] = &["ca_file", "mcp_config", "record", "sandbox_writable"];
+pub const PATHS: &[&str] = &["ca_file", "mcp_config", "record", "sandbox_writable"];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The keys that one source sets. Each is known to have a valid value.

@@ -14,6 +14,7 @@ use std::path::Path;
 use anyhow::Result;
 pub use environment::{Environment, Folders};
 use layer::Layer;
+pub use layer::PATHS;
 pub use reference::{default_file, schema};
 pub use repository::Untrusted;
 use serde_json::Value;

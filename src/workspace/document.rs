@@ -7,13 +7,13 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use parking_lot::Mutex;
 use ropey::Rope;
 
 use super::disk::{self, Stamp};
+use super::writes::Writes;
 use super::{Change, Snapshot};
 use crate::text::{Encoding, FileContent, Format, Shift, Splice, looks_the_same};
 
@@ -31,7 +31,7 @@ struct State {
     text: Rope,
     /// The text that was last loaded or saved; `None` if the buffer has had no file.
     saved: Option<Rope>,
-    saved_at: Option<Instant>,
+    writes: Arc<Writes>,
     /// The file as it was when last looked at.
     stamp: Option<Stamp>,
     /// What the disk has held since another program wrote it.
@@ -64,7 +64,7 @@ pub struct Buffer {
 pub struct Trail(Arc<Mutex<Vec<Rope>>>);
 
 impl Document {
-    pub fn open(path: PathBuf, uri: String, version: i32, text: Rope) -> Self {
+    pub fn open(path: PathBuf, uri: String, version: i32, text: Rope, writes: Arc<Writes>) -> Self {
         let stamp = Stamp::of(&path);
         let saved = stamp.and_then(|_| match disk::read(&path) {
             Ok(FileContent::Text(on_disk, _)) if !looks_the_same(&on_disk, &text) => Some(on_disk),
@@ -78,7 +78,7 @@ impl Document {
             version,
             text,
             saved,
-            saved_at: None,
+            writes,
             stamp,
             rewritten: None,
             lost: false,
@@ -110,14 +110,17 @@ impl Document {
 
     pub fn save(&self) {
         let mut state = self.0.lock();
+        state.stamp = Stamp::of(&state.path);
+        let on_disk = disk::read(&state.path).unwrap_or(FileContent::Missing);
         if state.lost {
-            let Ok(FileContent::Text(text, _)) = disk::read(&state.path) else { return };
+            let Some(text) = on_disk.text() else { return };
             let all = Splice { range: 0..state.text.len_bytes(), text: text.into() };
             state.splice(&all);
             state.lost = false;
         }
-        state.stamp = Stamp::of(&state.path);
-        state.saved_at = Some(Instant::now());
+        // Another program may have written the file since the editor did.
+        let is_as_saved = on_disk.text().is_none_or(|text| looks_the_same(text, &state.text));
+        state.writes.note(&state.path, if is_as_saved { on_disk } else { on_disk.with_text(state.text.clone()) });
         state.mark_clean();
     }
 
@@ -143,11 +146,6 @@ impl Document {
         (!state.lost && state.is_unsaved()).then(|| state.text.clone())
     }
 
-    pub fn saved_since(&self, since: Instant) -> Option<Rope> {
-        let state = self.0.lock();
-        state.saved_at.filter(|&at| at >= since).and_then(|_| state.saved.clone())
-    }
-
     pub fn buffer(&self) -> Result<Buffer> {
         let state = self.0.lock();
         ensure!(
@@ -162,8 +160,17 @@ impl Document {
     /// The snapshot, if the disk has no part in it.
     pub fn unsaved_snapshot(&self) -> Result<Option<Snapshot>> {
         let buffer = self.buffer()?;
-        let content = FileContent::Text(buffer.text.clone(), Format::Utf8);
-        Ok(self.0.lock().is_unsaved().then_some(Snapshot { content, disk: None, buffer: Some(buffer) }))
+        let mut state = self.0.lock();
+        if !state.is_unsaved() {
+            return Ok(None);
+        }
+        // A blank buffer for a path with no file is only the place where one could be.
+        let (content, disk) = if buffer.is_blank() && state.stamp.is_none() && state.path.is_absolute() {
+            (FileContent::Missing, Some(FileContent::Missing))
+        } else {
+            (FileContent::Text(buffer.text.clone(), Format::Utf8), None)
+        };
+        Ok(Some(Snapshot { content, disk, buffer: Some(buffer) }))
     }
 
     pub fn snapshot(&self, on_disk: FileContent) -> Result<Snapshot> {
@@ -201,15 +208,21 @@ impl State {
     fn notice_disk(&mut self) {
         let stamp = Stamp::of(&self.path);
         if stamp != std::mem::replace(&mut self.stamp, stamp) {
-            self.rewritten = disk::read(&self.path).ok().and_then(|content| content.text().cloned());
-            self.notice_reload();
+            let on_disk = disk::read(&self.path).unwrap_or(FileContent::Missing);
+            self.rewritten = on_disk.text().cloned();
+            // A file that has come to equal its buffer was saved, whether or not the editor has said so.
+            if self.notice_reload() {
+                self.writes.note(&self.path, on_disk);
+            }
         }
     }
 
-    fn notice_reload(&mut self) {
-        if self.rewritten.as_ref().is_some_and(|on_disk| looks_the_same(on_disk, &self.text)) {
+    fn notice_reload(&mut self) -> bool {
+        let is_equal = self.rewritten.as_ref().is_some_and(|on_disk| looks_the_same(on_disk, &self.text));
+        if is_equal {
             self.mark_clean();
         }
+        is_equal
     }
 
     fn mark_clean(&mut self) {
@@ -253,6 +266,11 @@ impl Buffer {
             state.trails.push(Arc::clone(&trail));
             Trail(trail)
         })
+    }
+
+    /// Whether it holds at most the line end that some editors give an empty file.
+    pub fn is_blank(&self) -> bool {
+        self.text.len_bytes() <= 2 && looks_the_same(&self.text, &Rope::new())
     }
 
     /// Whether the editor has reported a later version.

@@ -1,7 +1,7 @@
 //! The buffers that the editor has open.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::sync::Arc;
 
 use dashmap::DashMap;
 use parking_lot::Mutex;
@@ -10,6 +10,7 @@ use serde::Deserialize;
 use tokio::sync::watch;
 
 use super::document::Document;
+use super::writes::Writes;
 use super::{Buffer, paths};
 use crate::protocol::{FocusParams, Range};
 use crate::text::Encoding;
@@ -23,6 +24,7 @@ pub struct Documents {
     by_path: DashMap<PathBuf, Vec<Document>>,
     changed: watch::Sender<()>,
     focus: Mutex<FocusParams>,
+    pub(super) writes: Arc<Writes>,
 }
 
 /// An LSP content change. Without a range it replaces everything.
@@ -40,7 +42,7 @@ impl Documents {
     pub fn open(&self, uri: &str, version: i32, text: &str) {
         self.close(uri);
         let path = path_of(uri);
-        let document = Document::open(path.clone(), uri.to_owned(), version, text.into());
+        let document = Document::open(path.clone(), uri.to_owned(), version, text.into(), self.writes.clone());
         self.by_path.entry(path).or_default().push(document.clone());
         self.by_uri.insert(uri.to_owned(), document);
         self.changed.send_replace(());
@@ -117,18 +119,8 @@ impl Documents {
     }
 
     pub(super) fn unsaved(&self) -> Vec<(PathBuf, Rope)> {
-        self.collect(Document::unsaved)
-    }
-
-    pub(super) fn saved_since(&self, since: Instant) -> Vec<(PathBuf, Rope)> {
-        self.collect(|document| document.saved_since(since))
-    }
-
-    fn collect(&self, text: impl Fn(&Document) -> Option<Rope>) -> Vec<(PathBuf, Rope)> {
-        self.by_path
-            .iter()
-            .filter_map(|file| file.iter().find_map(&text).map(|text| (file.key().clone(), text)))
-            .collect()
+        let text = |file: &[Document]| file.iter().find_map(Document::unsaved);
+        self.by_path.iter().filter_map(|file| text(&file).map(|text| (file.key().clone(), text))).collect()
     }
 
     fn named(&self, uri: &str) -> Option<Document> {

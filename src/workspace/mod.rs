@@ -9,10 +9,11 @@ mod documents;
 mod journal;
 pub mod paths;
 mod secrets;
+mod writes;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 pub use document::{Buffer, Revision, Trail};
@@ -35,6 +36,8 @@ pub struct Workspace {
     secrets: Secrets,
     pub documents: Arc<Documents>,
     pub editor: Arc<dyn Editor>,
+    /// Held while a change lands, so that two sessions never have edits in flight at once.
+    pub editing: tokio::sync::Mutex<()>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,9 +64,9 @@ impl Snapshot {
             .is_some_and(|buffer| self.content.text().is_none_or(|text| !text.is_instance(&buffer.text)))
     }
 
-    /// The revision of the buffer, if that is where the current text comes from.
-    pub fn revision(&self) -> Option<Revision> {
-        self.buffer.as_ref().filter(|_| !self.is_stale()).map(|buffer| buffer.revision)
+    /// What a move or a deletion acts on: the file's own bytes, unless unsaved changes hide them.
+    pub fn whole(&self) -> &FileContent {
+        self.disk.as_ref().unwrap_or(&self.content)
     }
 }
 
@@ -86,6 +89,7 @@ impl Workspace {
             secrets: Secrets::new(deny)?,
             documents,
             editor,
+            editing: tokio::sync::Mutex::default(),
         })
     }
 
@@ -154,9 +158,31 @@ impl Workspace {
         self.visible(self.documents.unsaved())
     }
 
-    /// What the user has saved from the editor since then, as it was saved.
-    pub fn saved_since(&self, since: Instant) -> Vec<(PathBuf, Rope)> {
-        self.visible(self.documents.saved_since(since))
+    /// What the user has saved from the editor since then, and what pilcrow has written: each file's latest content.
+    pub fn written_since(&self, since: Instant) -> Vec<(PathBuf, FileContent)> {
+        // Looking at the unsaved buffers notices a save that the editor has not reported yet.
+        self.documents.unsaved();
+        self.visible(self.documents.writes.since(since))
+    }
+
+    pub fn note_written(&self, path: &Path, content: FileContent) {
+        self.documents.writes.note(path, content);
+    }
+
+    /// Has the editor send its pending changes, save those of `save` that need it, and reload stale buffers. An editor
+    /// that cannot, or does not in time, only leaves things as they are.
+    pub async fn sync(&self, save: &[PathBuf]) {
+        if !self.editor.services().sync {
+            return;
+        }
+        let unsaved =
+            save.iter().filter_map(|path| self.documents.get(path)).filter(|document| document.unsaved().is_some());
+        let synced = self.editor.sync(unsaved.map(|document| document.uri()).collect());
+        if let Err(error) =
+            tokio::time::timeout(Duration::from_secs(5), synced).await.unwrap_or_else(|late| Err(late.into()))
+        {
+            tracing::warn!("the editor did not sync: {error:#}");
+        }
     }
 
     /// The file as it is now.
@@ -182,7 +208,7 @@ impl Workspace {
         self.roots.iter().enumerate().find_map(|(index, root)| Some((index, path.strip_prefix(root).ok()?)))
     }
 
-    fn visible(&self, mut files: Vec<(PathBuf, Rope)>) -> Vec<(PathBuf, Rope)> {
+    fn visible<T>(&self, mut files: Vec<(PathBuf, T)>) -> Vec<(PathBuf, T)> {
         files.retain(|(path, _)| self.locate(path).is_some() && !self.is_secret(path));
         files.sort_by(|(a, _), (b, _)| a.cmp(b));
         files

@@ -1,0 +1,205 @@
+//! Editing an open buffer, and finding out what really happened.
+//!
+//! An editor's reply cannot be relied on: some skip a stale edit and say that they applied it, and some take no
+//! versions and apply it to whatever text they have by then. So the verdict comes from the texts that the buffer
+//! passes through, and an edit that hit the wrong text is taken back.
+
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::Fuse;
+use ropey::Rope;
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use super::hunk::{self, Body, Hunk, Lines};
+use super::rebase;
+use crate::protocol::{DocumentEdit, DocumentVersion, HunkId, TextEdit};
+use crate::text::{Encoding, Splice, apply, diff, invert, looks_the_same};
+use crate::workspace::{Buffer, Workspace};
+
+const REPLY_WAIT: Duration = Duration::from_secs(30);
+/// How long the change may follow the reply. Editors hold changes back while the user types.
+const CHANGE_WAIT: Duration = Duration::from_secs(2);
+/// How long the typing that explains a refusal may follow it.
+const TYPING_WAIT: Duration = Duration::from_millis(400);
+const CANCEL_WAIT: Duration = Duration::from_secs(1);
+pub(super) const ATTEMPTS: usize = 8;
+
+pub(super) enum Applied {
+    Landed,
+    /// The user typed first. The buffer holds no trace of the edit, which can be merged and sent again.
+    Moved,
+    Refused(String),
+    /// The editor has not shown whether it landed.
+    Unconfirmed,
+}
+
+enum Verdict {
+    Plain(Applied),
+    /// The edit was made to `right`, where its positions meant something else, and gave `wrong`.
+    Misapplied {
+        right: Rope,
+        wrong: Rope,
+    },
+}
+
+/// Asks the editor to make `splices` in `buffer`.
+pub(super) async fn edit(
+    workspace: &Workspace,
+    buffer: &Buffer,
+    splices: &[Splice],
+    cancel: &CancellationToken,
+) -> Applied {
+    let (right, wrong) = match send(workspace, buffer, splices, cancel).await {
+        Verdict::Plain(applied) => return applied,
+        Verdict::Misapplied { right, wrong } => (right, wrong),
+    };
+    // A repair can be overtaken by typing too, and is then repaired first.
+    let mut repairs = vec![anchored(&wrong, diff(&wrong, &right))];
+    for _ in 0..4 * ATTEMPTS {
+        let Some((hunks, now)) = repairs.last_mut().zip(workspace.documents.buffer(&buffer.uri)) else { break };
+        rebase::onto(hunks, &now.text, Some(&now));
+        match send(workspace, &now, &restoring(hunks), cancel).await {
+            Verdict::Plain(Applied::Landed) => drop(repairs.pop()),
+            Verdict::Plain(Applied::Moved) => {}
+            Verdict::Plain(_) => break,
+            Verdict::Misapplied { right, wrong } => repairs.push(anchored(&wrong, diff(&wrong, &right))),
+        }
+    }
+    if repairs.is_empty() { Applied::Moved } else { Applied::Unconfirmed }
+}
+
+/// The splices of a repair. Where the user has typed in the damaged lines, the lost ones go back in above them.
+fn restoring(hunks: &[Hunk]) -> Vec<Splice> {
+    let mut end = 0;
+    let restore = |hunk: &Hunk| {
+        let Lines { splice, near, .. } = hunk.lines()?;
+        let at = near.start.max(end);
+        let range = if hunk.conflict || at > near.start { at..at } else { near.clone() };
+        end = range.end;
+        Some(Splice { range, text: splice.text.clone() })
+    };
+    hunks.iter().filter_map(restore).collect()
+}
+
+async fn send(workspace: &Workspace, buffer: &Buffer, splices: &[Splice], cancel: &CancellationToken) -> Verdict {
+    let mut changes = workspace.documents.subscribe();
+    let Some(trail) = buffer.trail() else { return Verdict::Plain(Applied::Moved) };
+    let sent = Sent::new(&buffer.text, splices, workspace.documents.encoding);
+    if sent.expected == buffer.text {
+        return Verdict::Plain(Applied::Landed);
+    }
+    let text_document = DocumentVersion { uri: buffer.uri.clone(), version: Some(buffer.version) };
+    let mut reply = workspace.editor.apply(DocumentEdit { text_document, edits: sent.edits.clone() }).fuse();
+    let mut cancelled: Fuse<_> = Box::pin(cancel.cancelled()).fuse();
+    let mut deadline = Instant::now() + REPLY_WAIT;
+    // `Err` holds the reason for a refusal.
+    let mut answer: Option<Result<(), String>> = None;
+    loop {
+        let is_late = tokio::select! {
+            biased;
+            reply = &mut reply => {
+                answer = Some(match reply {
+                    Ok(reply) if reply.applied => Ok(()),
+                    Ok(reply) => Err(reply.failure_reason.unwrap_or_else(|| "it gave no reason".into())),
+                    Err(error) => Err(format!("{error:#}")),
+                });
+                deadline = Instant::now() + if answer == Some(Ok(())) { CHANGE_WAIT } else { TYPING_WAIT };
+                false
+            }
+            _ = changes.changed() => false,
+            () = &mut cancelled => {
+                deadline = deadline.min(Instant::now() + CANCEL_WAIT);
+                false
+            }
+            () = sleep_until(deadline) => true,
+        };
+        let texts = trail.texts();
+        let applied = match &answer {
+            Some(Err(_)) if !texts.is_empty() || buffer.has_moved() => Applied::Moved,
+            Some(Err(reason)) if is_late => Applied::Refused(reason.clone()),
+            _ if texts.contains(&sent.expected) => Applied::Landed,
+            Some(Ok(())) => match sent.judge(&texts) {
+                Some(verdict) => return verdict,
+                None if !is_late => continue,
+                None if workspace.editor.takes_versions() && sent.was_skipped(&texts) => Applied::Moved,
+                None => Applied::Unconfirmed,
+            },
+            None if is_late => Applied::Unconfirmed,
+            _ => continue,
+        };
+        return Verdict::Plain(applied);
+    }
+}
+
+/// An edit on its way.
+struct Sent {
+    encoding: Encoding,
+    edits: Vec<TextEdit>,
+    hunks: Vec<Hunk>,
+    inverse: Vec<Hunk>,
+    expected: Rope,
+}
+
+impl Sent {
+    fn new(text: &Rope, splices: &[Splice], encoding: Encoding) -> Self {
+        let edit =
+            |splice: &Splice| TextEdit { range: encoding.range(text, &splice.range), new_text: splice.text.clone() };
+        let expected = apply(text, splices);
+        Self {
+            encoding,
+            edits: splices.iter().map(edit).collect(),
+            hunks: anchored(text, splices.to_vec()),
+            inverse: anchored(&expected, invert(text, splices)),
+            expected,
+        }
+    }
+
+    /// What the texts show, now that the editor says that it applied the edit.
+    fn judge(&self, texts: &[Rope]) -> Option<Verdict> {
+        for (index, typed) in texts.iter().enumerate() {
+            let splice = |edit: &TextEdit| {
+                Some(Splice { range: self.encoding.span(typed, edit.range)?, text: edit.new_text.clone() })
+            };
+            let Some(splices) = self.edits.iter().map(splice).collect::<Option<Vec<_>>>() else { continue };
+            let result = apply(typed, &splices);
+            if texts[index + 1..].contains(&result) {
+                let merged = rebased(&self.hunks, typed);
+                let was_right =
+                    merged.iter().all(|hunk| !hunk.conflict) && apply(typed, &hunk::splices(&merged)) == result;
+                let misapplied = Verdict::Misapplied { right: typed.clone(), wrong: result };
+                return Some(if was_right { Verdict::Plain(Applied::Landed) } else { misapplied });
+            }
+        }
+        // The editor may have changed the line ends, or reported the edit and later typing as one change.
+        let last = texts.last()?;
+        let holds_it = || {
+            rebased(&self.inverse, last).iter().all(|hunk| !hunk.conflict && !hunk.texts().0.is_empty())
+                && rebased(&self.hunks, last).iter().all(|hunk| hunk.conflict)
+        };
+        (looks_the_same(last, &self.expected) || holds_it()).then_some(Verdict::Plain(Applied::Landed))
+    }
+
+    /// Whether the buffer has moved on without the edit.
+    fn was_skipped(&self, texts: &[Rope]) -> bool {
+        texts.last().is_some_and(|last| rebased(&self.hunks, last).iter().any(|hunk| !hunk.conflict))
+    }
+}
+
+fn anchored(text: &Rope, splices: Vec<Splice>) -> Vec<Hunk> {
+    let path = std::sync::Arc::from(std::path::Path::new(""));
+    let hunk = |splice| Hunk {
+        ids: vec![HunkId::default()],
+        path: std::sync::Arc::clone(&path),
+        conflict: false,
+        body: Body::Lines(Lines::new(text, splice)),
+    };
+    splices.into_iter().map(hunk).collect()
+}
+
+fn rebased(hunks: &[Hunk], text: &Rope) -> Vec<Hunk> {
+    let mut hunks = hunks.to_vec();
+    rebase::onto(&mut hunks, text, None);
+    hunks
+}

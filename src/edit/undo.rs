@@ -1,0 +1,215 @@
+//! Undo: a turn's steps, composed and inverted, as hunks like any others.
+//!
+//! Hunks keep the ids that they were proposed with. Those that a turn made on top of each other become one.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use ropey::Rope;
+use tokio_util::sync::CancellationToken;
+
+use super::hunk::{self, Body, Hunk, Lines, Whole};
+use super::ledger::{self, Author, Made, Step};
+use super::report::Fate;
+use super::view::{self, Direction};
+use super::{Edits, rebase};
+use crate::protocol::{FileDiff, HunkId, TurnId};
+use crate::text::{FileContent, Splice, apply};
+use crate::workspace::{Access, offload};
+
+/// What came of an undo.
+pub struct Undone {
+    /// The id under which the undo is itself recorded.
+    pub id: TurnId,
+    pub hunks: Vec<HunkId>,
+    pub conflicts: Vec<HunkId>,
+    /// For the model, if anything changed.
+    pub note: Option<String>,
+}
+
+impl Edits {
+    /// The display names of the files that a turn changed.
+    pub fn changed_by(&self, turn: &TurnId) -> Result<Vec<String>> {
+        Ok(self.ledger.log.changed_by(turn)?.iter().map(|path| self.workspace.display(path)).collect())
+    }
+
+    /// What a turn changed and has not been undone, placed in today's text.
+    pub async fn changes(&self, turn: &TurnId) -> Result<Vec<FileDiff>> {
+        let (mut hunks, _) = self.inverse(turn).await?;
+        let snapshots = self.refresh(&mut hunks).await;
+        Ok(view::files(&self.workspace, &hunks, &snapshots, Direction::Backward))
+    }
+
+    /// Takes back a turn's changes, or the chosen ones.
+    pub async fn undo(&self, turn: &TurnId, chosen: Option<&[HunkId]>) -> Result<Undone> {
+        let (mut hunks, known) = self.inverse(turn).await?;
+        if let Some(chosen) = chosen {
+            chosen.iter().try_for_each(|id| -> Result<()> {
+                ensure!(known.contains(id), "turn {turn} has no hunk {id}");
+                Ok(())
+            })?;
+            hunks.retain(|hunk| hunk.is_among(chosen));
+        }
+        let author = Author { turn: TurnId::random(), undoes: Some(turn.clone()) };
+        let fates = self.land(hunks, &mut [], &author, &CancellationToken::new()).await;
+        let (landed, missed): (Vec<_>, Vec<_>) = fates.iter().partition(|(_, fate)| *fate == Fate::Landed);
+        Ok(Undone {
+            id: author.turn,
+            hunks: hunk::ids(landed.iter().map(|(hunk, _)| hunk)),
+            conflicts: hunk::ids(missed.iter().map(|(hunk, _)| hunk)),
+            note: (!landed.is_empty())
+                .then(|| super::report::of_undo(&self.workspace, landed.iter().map(|(hunk, _)| hunk))),
+        })
+    }
+
+    /// The hunks that take a turn back, and the ids of all that it ever had.
+    async fn inverse(&self, turn: &TurnId) -> Result<(Vec<Hunk>, HashSet<HunkId>)> {
+        let log = self.ledger.log.clone();
+        let paths = log.changed_by(turn)?;
+        ensure!(!paths.is_empty() || log.has_turn(turn)?, "unknown turn {turn}");
+        for path in paths.iter().filter(|path| path.is_absolute()) {
+            self.workspace.resolve(&path.to_string_lossy(), Access::Read).map(drop).or_else(|error| {
+                // pilcrow's own folders are opened to the tools only once a turn has begun.
+                if path.starts_with(&self.folders.config) { Ok(()) } else { Err(error) }
+            })?;
+        }
+        let turn = turn.clone();
+        offload(usize::MAX, move || {
+            let (mut hunks, mut known) = (Vec::new(), HashSet::new());
+            for path in paths {
+                let steps = ledger::steps(&log, &path)?;
+                known.extend(steps.iter().filter(|(by, _)| by.turn == turn).flat_map(|(_, step)| step.ids()).cloned());
+                hunks.extend(invert_file(path.as_path().into(), &steps, &turn));
+            }
+            Ok((hunks, known))
+        })
+        .await
+    }
+}
+
+fn invert_file(path: Arc<Path>, steps: &[(Author, Step)], turn: &TurnId) -> Vec<Hunk> {
+    let mut hunks: Vec<Hunk> = Vec::new();
+    // The user wrote in a file between two of the turn's changes to it as a whole.
+    let mut spoiled = false;
+    for (author, step) in steps {
+        let is_ours = author.turn == *turn;
+        match (hunks.as_mut_slice(), &step.made, step.before.text().zip(step.after.text())) {
+            ([Hunk { body: Body::Whole(whole), ids, .. }], ..) if is_ours => {
+                spoiled |= !rebase::is_same(&whole.from, &step.before);
+                ids.extend(step.ids().into_iter().cloned());
+                whole.from = step.after.clone();
+            }
+            (_, Made::Lines(made), Some((before, after))) if is_ours => absorb(&mut hunks, &path, before, made, after),
+            (_, Made::Lines(made), Some((before, after))) => {
+                let splices: Vec<_> = made.iter().map(|(_, splice)| splice.clone()).collect();
+                rebase::carry(&mut hunks, before, &splices, after);
+            }
+            _ if is_ours => hunks = vec![swallow(hunks, &path, step)],
+            _ => {}
+        }
+    }
+    let undone = undone(steps, turn);
+    hunks.retain(|hunk| !undone.contains(hunk.id()));
+    hunks.retain_mut(|hunk| {
+        let Body::Whole(whole) = &mut hunk.body else { return true };
+        if spoiled {
+            // No file on disk is ever read as this, so the hunk is always a conflict.
+            whole.from = FileContent::Bytes([].into());
+        }
+        whole.from != whole.to
+    });
+    hunks
+}
+
+/// The ids of a turn's hunks that an undo has taken back, where that undo still stands.
+fn undone<'a>(steps: &'a [(Author, Step)], turn: &TurnId) -> HashSet<&'a HunkId> {
+    let undos = steps.iter().filter(|(author, _)| author.undoes.as_ref() == Some(turn));
+    let standing = |(author, step): &'a (Author, Step)| {
+        let redone = undone(steps, &author.turn);
+        step.ids().into_iter().filter(move |id| !redone.contains(id))
+    };
+    undos.flat_map(standing).collect()
+}
+
+/// One hunk for a change to a whole file, which also takes back the line changes before it.
+fn swallow(mut earlier: Vec<Hunk>, path: &Arc<Path>, step: &Step) -> Hunk {
+    let mut to = step.before.clone();
+    if let Some(text) = step.before.text() {
+        rebase::onto(&mut earlier, text, None);
+        to = to.with_text(apply(text, &hunk::splices(&earlier)));
+    }
+    let ids = step.ids().into_iter().chain(earlier.iter().flat_map(|hunk| &hunk.ids)).cloned().collect();
+    Hunk {
+        ids,
+        path: path.clone(),
+        conflict: false,
+        body: Body::Whole(Whole { from: step.after.clone(), to, mode: step.mode() }),
+    }
+}
+
+/// A range of `before` that an earlier hunk of the turn wrote, or that this step replaces.
+struct Piece<'a> {
+    ids: &'a [HunkId],
+    splice: &'a Splice,
+    is_earlier: bool,
+}
+
+/// Adds a step's inverse to `hunks`, and anchors all that fit at the text after it.
+fn absorb(hunks: &mut Vec<Hunk>, path: &Arc<Path>, before: &Rope, made: &[(Vec<HunkId>, Splice)], after: &Rope) {
+    rebase::onto(hunks, before, None);
+    let earlier: Vec<_> = hunks.extract_if(.., |hunk| !hunk.conflict).collect();
+    let earlier = earlier
+        .iter()
+        .filter_map(|hunk| Some(Piece { ids: &hunk.ids, splice: &hunk.lines()?.splice, is_earlier: true }));
+    let mut pieces: Vec<_> =
+        earlier.chain(made.iter().map(|(ids, splice)| Piece { ids, splice, is_earlier: false })).collect();
+    pieces.sort_by_key(|piece| (piece.splice.range.start, piece.splice.range.end));
+
+    // Pieces are one hunk if they overlap, or if they meet and one is empty before or after, and so has no side.
+    let (mut end, mut is_open) = (0, false);
+    let mut groups: Vec<Vec<Piece<'_>>> = Vec::new();
+    for piece in pieces {
+        let Splice { range, text } = piece.splice;
+        let is_empty = range.is_empty() || text.is_empty();
+        match groups.last_mut() {
+            Some(group) if range.start < end || (range.start == end && (is_open || is_empty)) => {
+                is_open |= is_empty;
+                group.push(piece);
+            }
+            _ => {
+                is_open = is_empty;
+                groups.push(vec![piece]);
+            }
+        }
+        end = end.max(range.end);
+    }
+
+    let (mut added, mut removed) = (0, 0);
+    for group in groups {
+        let span = group[0].splice.range.start..group.iter().map(|piece| piece.splice.range.end).max().unwrap_or(0);
+        let (old, new): (Vec<_>, Vec<_>) = group.iter().partition(|piece| piece.is_earlier);
+        let start = span.start + added - removed;
+        added += new.iter().map(|piece| piece.splice.text.len()).sum::<usize>();
+        removed += new.iter().map(|piece| piece.splice.range.len()).sum::<usize>();
+        let range = start..span.end + added - removed;
+
+        let mut text = String::new();
+        let mut at = span.start;
+        for Piece { splice, .. } in &old {
+            text.extend(before.byte_slice(at..splice.range.start).chunks().chain([splice.text.as_str()]));
+            at = splice.range.end;
+        }
+        text.extend(before.byte_slice(at..span.end).chunks());
+        if after.byte_slice(range.clone()) != text {
+            let ids = old.iter().chain(&new).flat_map(|piece| piece.ids).cloned().collect();
+            hunks.push(Hunk {
+                ids,
+                path: path.clone(),
+                conflict: false,
+                body: Body::Lines(Lines::new(after, Splice { range, text })),
+            });
+        }
+    }
+}
