@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use ropey::Rope;
-
 use super::file::{Content, Gap};
 use super::git::{self, Blobs};
 use super::tree::{Difference, Origin, Version};
@@ -38,9 +36,8 @@ impl Claims {
     }
 
     /// Takes what changed between two looks, less what others are known to have `saved` in that time.
-    pub fn add(&mut self, differences: Vec<Difference>, saved: Vec<(PathBuf, Rope)>) {
-        let mut saved: HashMap<_, _> =
-            saved.into_iter().map(|(path, text)| (path, FileContent::Text(text, Default::default()))).collect();
+    pub fn add(&mut self, differences: Vec<Difference>, saved: Vec<(PathBuf, FileContent)>) {
+        let mut saved: HashMap<_, _> = saved.into_iter().collect();
         let is_late = self.began.elapsed() > self.caps.command_time;
         for Difference { path, before, after, origin } in differences {
             let saved = saved.remove(&path);

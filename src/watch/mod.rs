@@ -163,7 +163,7 @@ impl State {
         if !differences.is_empty()
             && let Some(author) = self.running.iter().rev().find_map(Weak::upgrade)
         {
-            author.lock().add(differences, self.workspace.saved_since(since));
+            author.lock().add(differences, self.workspace.written_since(since));
         }
         Ok(())
     }
