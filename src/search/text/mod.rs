@@ -5,10 +5,11 @@ mod rows;
 use std::fs::File;
 use std::io;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use grep_matcher::LineTerminator;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder};
@@ -18,7 +19,7 @@ use rustix::fs::{Mode, OFlags};
 use super::found::{Gathered, Unit};
 use super::stop::{self, Stop};
 use super::walk::Walk;
-use super::{Entry, Found, Kind, Scope};
+use super::{Entry, Found, Kind, Scope, shown};
 use crate::config::SearchSettings;
 use crate::workspace::Workspace;
 
@@ -91,6 +92,11 @@ pub async fn text(workspace: &Arc<Workspace>, scope: Scope, query: Query, settin
     });
     stop::run(Duration::from_millis(settings.timeout_ms), move |stop| {
         let matcher = query.matcher()?;
+        let is_special =
+            |start: &&PathBuf| start.metadata().is_ok_and(|it| Kind::from(it.file_type()) == Kind::Special);
+        if let Some(start) = scope.starts.iter().find(is_special) {
+            bail!("{} is not a regular file", shown(&workspace, start));
+        }
         let walk = Walk::new(&workspace, &scope, stop);
         walk.run(|| {
             // A matcher of its own spares each thread the others' locks.
