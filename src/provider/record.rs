@@ -1,0 +1,61 @@
+//! Recordings of HTTP exchanges: one numbered JSON file each, with no headers, host or key.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use super::endpoint::Endpoint;
+
+/// An exchange in progress.
+pub struct Recording {
+    folder: PathBuf,
+    path: String,
+    request: Option<Bytes>,
+    status: u16,
+    response: Vec<u8>,
+}
+
+impl Recording {
+    pub fn new(folder: &Path, request: Option<Bytes>, response: &reqwest::Response) -> Self {
+        let (path, status) = (response.url().path().to_owned(), response.status().as_u16());
+        Self { folder: folder.to_owned(), path, request, status, response: Vec::new() }
+    }
+
+    pub fn add(&mut self, bytes: &[u8]) {
+        self.response.extend_from_slice(bytes);
+    }
+
+    /// A recording that cannot be written is a warning, and the reply goes on.
+    pub async fn save(self, endpoint: &Endpoint) {
+        let endpoint = endpoint.clone();
+        let write = move || {
+            let exchange = json!({
+                "path": self.path,
+                "request": self.request.and_then(|request| serde_json::from_slice::<Value>(&request).ok()),
+                "status": self.status,
+                "response": String::from_utf8_lossy(&self.response).split_inclusive('\n').collect::<Vec<_>>(),
+            });
+            let text = endpoint.scrub(&format!("{exchange:#}\n"));
+            if let Err(error) = next_file(&self.folder).and_then(|mut file| file.write_all(text.as_bytes())) {
+                tracing::warn!("cannot record in {}: {error}", self.folder.display());
+            }
+        };
+        tokio::task::spawn_blocking(write).await.ok();
+    }
+}
+
+fn next_file(folder: &Path) -> io::Result<File> {
+    fs::create_dir_all(folder)?;
+    let mut number = fs::read_dir(folder)?.count();
+    loop {
+        number += 1;
+        match File::options().write(true).create_new(true).mode(0o600).open(folder.join(format!("{number:04}.json"))) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            opened => return opened,
+        }
+    }
+}
