@@ -49,7 +49,8 @@ pub fn diagnose(fault: &Fault, target: &Target, request: Request<'_>, tools: Too
     let facts = &target.model.facts;
     let has = |test: fn(&Message) -> bool| request.messages.iter().any(|message| test(message));
     let refuses = |things: &[&str]| fault.says(things) && fault.says(&UNSUPPORTED);
-    let sends_developer = facts.developer_role != Some(false) && has(|message| matches!(message, Message::Developer(_)));
+    let sends_developer =
+        facts.developer_role != Some(false) && has(|message| matches!(message, Message::Developer(_)));
 
     if fault.says(&NO_TOOLS) {
         (tools == ToolsMode::Auto && !target.prompted).then_some(Adaptation::PromptTools)

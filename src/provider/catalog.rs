@@ -95,7 +95,8 @@ pub fn level_name(level: Thinking) -> String {
 }
 
 fn is_snapshot_of(name: &str, model: &str) -> bool {
-    let is_date = |rest: &str| rest.starts_with("-20") && rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+    let is_date =
+        |rest: &str| rest.starts_with("-20") && rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
     name.strip_prefix(model).is_some_and(|rest| rest.is_empty() || is_date(rest))
 }
 

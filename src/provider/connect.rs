@@ -83,7 +83,8 @@ pub async fn connect(config: &Config, choice: &Choice) -> Result<Connection> {
         set_window.or(served_window).or(model.facts.context_window).unwrap_or(UNKNOWN_WINDOW)
     };
     let set_output = settings.max_output_tokens;
-    let usual_output = model.facts.max_output_tokens.unwrap_or(UNKNOWN_OUTPUT).min(USUAL_OUTPUT).min(context_window / 4);
+    let usual_output =
+        model.facts.max_output_tokens.unwrap_or(UNKNOWN_OUTPUT).min(USUAL_OUTPUT).min(context_window / 4);
     let max_output_tokens = set_output.unwrap_or(usual_output).max(1);
 
     let was_chosen = named.is_none() || (choice.provider.is_none() && settings.provider.is_none());
@@ -130,7 +131,9 @@ async fn find_model(transport: &Transport, name: Option<&str>, was_asked_for: bo
             offer.with_context(|| format!("`{name}` is an embedding model and cannot chat; see `pilcrow models`"))
         }
         Some(name) => Ok(Offer { name: name.to_owned(), ..Offer::default() }),
-        None if endpoint.is_vendor() => bail!("{} has no default model; set `model` from `pilcrow models`", endpoint.name),
+        None if endpoint.is_vendor() => {
+            bail!("{} has no default model; set `model` from `pilcrow models`", endpoint.name)
+        }
         None => {
             let offers = match (discover::offers(transport).await, endpoint.preset.model) {
                 (Ok(offers), _) => offers,

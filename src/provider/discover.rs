@@ -107,7 +107,8 @@ pub async fn show(transport: &Transport, name: &str) -> Result<Option<Offer>, Fa
         Err(fault) => return Err(fault),
     };
     let mut details = shown["model_info"].as_object().into_iter().flatten();
-    offer.facts.context_window = details.find(|(key, _)| key.ends_with(".context_length")).and_then(|(_, n)| n.as_u64());
+    offer.facts.context_window =
+        details.find(|(key, _)| key.ends_with(".context_length")).and_then(|(_, n)| n.as_u64());
     let mut parameters = shown["parameters"].as_str().unwrap_or_default().lines();
     offer.preferred_window = parameters.find_map(|line| line.strip_prefix("num_ctx")?.trim().parse().ok());
     if let Some(capabilities) = shown["capabilities"].as_array() {

@@ -89,7 +89,9 @@ impl Endpoint {
     /// The text without the key, which servers quote in their errors.
     pub fn scrub(&self, text: &str) -> String {
         let secrets = self.key.iter().map(|key| &*key.secret).chain(self.url.password());
-        secrets.filter(|secret| secret.len() >= SHORTEST_SECRET).fold(text.into(), |text, key| text.replace(key, "[key]"))
+        secrets
+            .filter(|secret| secret.len() >= SHORTEST_SECRET)
+            .fold(text.into(), |text, key| text.replace(key, "[key]"))
     }
 }
 

@@ -75,7 +75,9 @@ impl Fault {
         let mut fault = match serde_json::from_str::<Value>(body) {
             // Gemini wraps its error in a list.
             Ok(json) => Self::classify(Some(status), json.get(0).unwrap_or(&json)),
-            Err(_) => Self::classify(Some(status), &(if body.trim_start().starts_with('<') { "" } else { body }).into()),
+            Err(_) => {
+                Self::classify(Some(status), &(if body.trim_start().starts_with('<') { "" } else { body }).into())
+            }
         };
         fault.message = format!("HTTP {status}: {}", fault.message).trim_end_matches([':', ' ']).to_owned();
         fault.retry_after = retry_after(header("retry-after-ms"), header("retry-after"));
@@ -163,7 +165,9 @@ impl Fault {
             (Kind::WrongAddress, _) => {
                 let ending = if matches!(endpoint.wire(), Wire::Chat | Wire::Responses) { "with" } else { "without" };
                 let api = endpoint.preset.name;
-                format!("{place} is not an {api} API ({cause}); check `base_url`, which is usually written {ending} /v1")
+                format!(
+                    "{place} is not an {api} API ({cause}); check `base_url`, which is usually written {ending} /v1"
+                )
             }
         }
     }

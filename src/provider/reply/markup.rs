@@ -233,7 +233,8 @@ impl Quoting {
 
 /// Whatever stands between the tags is a call: one that cannot be read gets an error that the model can act on.
 fn parse_call(body: &str, is_closed: bool) -> ToolCall {
-    let call = |name: &str, arguments, cut_off| ToolCall { id: "".into(), name: name.trim().into(), arguments, cut_off };
+    let call =
+        |name: &str, arguments, cut_off| ToolCall { id: "".into(), name: name.trim().into(), arguments, cut_off };
     if let Some((name, parameters)) = body.strip_prefix("<function=").and_then(|rest| rest.split_once('>')) {
         let cut_off = !is_closed && !parameters.contains("</function>");
         return call(name, Value::from(tagged_arguments(parameters)).to_string(), cut_off);

@@ -69,7 +69,8 @@ pub fn head(target: &Target, mut settings: Value) -> Vec<u8> {
 pub fn join(target: &Target, head: &[u8], pieces: &[&Piece], marks_cache: bool) -> Bytes {
     let pieces = in_order(pieces);
     let marked = if marks_cache { breakpoints(&pieces) } else { [None; 2] };
-    let mut body = Vec::with_capacity(head.len() + pieces.iter().map(|piece| piece.json.len() + 1).sum::<usize>() + 128);
+    let mut body =
+        Vec::with_capacity(head.len() + pieces.iter().map(|piece| piece.json.len() + 1).sum::<usize>() + 128);
     body.extend_from_slice(head);
     for (index, piece) in pieces.iter().enumerate() {
         let before = index.checked_sub(1).map(|index| pieces[index]);

@@ -85,7 +85,8 @@ impl History {
     }
 
     fn blocks(&mut self, target: &Target, reply: &Reply, keeps_reasoning: bool) -> Option<Vec<Block>> {
-        let mut blocks = if keeps_reasoning && !self.calls_as_text { reply.blocks.clone() } else { reply.portable().blocks };
+        let mut blocks =
+            if keeps_reasoning && !self.calls_as_text { reply.blocks.clone() } else { reply.portable().blocks };
         blocks.retain(|block| !matches!(&block.part, Part::Text(text) if text.trim().is_empty()));
         blocks.truncate(blocks.iter().rposition(|block| !matches!(block.part, Part::Thinking(_)))? + 1);
         self.sent_ids.clear();
@@ -101,7 +102,8 @@ impl History {
 
     fn mend(&mut self, wire: Wire, call: &mut ToolCall) {
         call.name = tool_name(&call.name);
-        if !call.arguments.trim_start().starts_with('{') || serde_json::from_str::<IgnoredAny>(&call.arguments).is_err() {
+        if !call.arguments.trim_start().starts_with('{') || serde_json::from_str::<IgnoredAny>(&call.arguments).is_err()
+        {
             call.arguments = "{}".to_owned();
         }
         let mut id = call.id.0.clone();

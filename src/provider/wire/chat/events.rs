@@ -160,7 +160,11 @@ impl Events {
             let has_other_id = !id.is_empty() && !call.id.0.is_empty() && call.id.0 != id;
             let has_second_name = !name.is_empty() && !call.name.is_empty();
             // Some servers give every call the index 0, and some give each fragment a new id.
-            if index.is_some() { !(has_other_id && has_second_name) } else { !(has_other_id || (has_second_name && id.is_empty())) }
+            if index.is_some() {
+                !(has_other_id && has_second_name)
+            } else {
+                !(has_other_id || (has_second_name && id.is_empty()))
+            }
         });
         let block = continued.unwrap_or_else(|| draft.open_call(id, name));
         self.calls.extend(index.map(|index| (index, block)));
@@ -191,7 +195,8 @@ fn add_detail(details: &mut Value, piece: &Value) {
     let continues = |last: &Value| {
         last["type"] == piece["type"] && last["index"] == piece["index"] && piece["type"] != "reasoning.encrypted"
     };
-    let (Some(Value::Object(last)), Some(fields)) = (details.last_mut().filter(|last| continues(last)), piece.as_object())
+    let (Some(Value::Object(last)), Some(fields)) =
+        (details.last_mut().filter(|last| continues(last)), piece.as_object())
     else {
         return details.push(piece.clone());
     };

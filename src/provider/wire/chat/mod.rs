@@ -81,7 +81,8 @@ fn content(target: &Target, said: &Said) -> Value {
     if said.images.is_empty() && !target.marks_cache() {
         return json!(said.text);
     }
-    let images = said.images.iter().map(|image| json!({ "type": "image_url", "image_url": { "url": data_url(image) } }));
+    let images =
+        said.images.iter().map(|image| json!({ "type": "image_url", "image_url": { "url": data_url(image) } }));
     images.chain([json!({ "type": "text", "text": said.text })]).collect()
 }
 

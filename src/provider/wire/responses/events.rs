@@ -44,7 +44,8 @@ impl Decoder for Events {
         match event.kind.trim_start_matches("response.") {
             "output_item.added" => drop(self.open(event.output_index, &event.item, draft)),
             "output_item.done" => self.close(event.output_index, &event.item, draft),
-            kind @ ("output_text.delta" | "refusal.delta" | "reasoning_summary_text.delta" | "reasoning_text.delta") => {
+            kind
+            @ ("output_text.delta" | "refusal.delta" | "reasoning_summary_text.delta" | "reasoning_text.delta") => {
                 let block = known.unwrap_or_else(|| {
                     let block = if kind.starts_with("reasoning") { draft.open_thinking() } else { draft.open_text() };
                     self.remember(block, event.output_index, &[&event.item_id], draft)
@@ -132,7 +133,9 @@ impl Events {
         let usage = &response["usage"];
         chat::count(usage, "input_tokens", "output_tokens", draft);
         if !response["error"].is_null() || response["status"] == "failed" {
-            return Err(Fault::of_event(response.get("error").filter(|error| !error.is_null()).unwrap_or(&"failed".into())));
+            return Err(Fault::of_event(
+                response.get("error").filter(|error| !error.is_null()).unwrap_or(&"failed".into()),
+            ));
         }
         // Some servers send the items only here, and Azure adds the encrypted reasoning only here.
         let was_streamed = self.latest.is_some();

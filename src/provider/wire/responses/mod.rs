@@ -26,7 +26,8 @@ pub fn settings(target: &Target, request: Request<'_>) -> Value {
     if target.limits_output {
         body["max_output_tokens"] = target.max_output_tokens.max(LEAST_OUTPUT).into();
     }
-    let is_known_to_think = target.model.facts.thinking_levels.is_some() && target.model.nearest_level(Thinking::High) > Thinking::Off;
+    let is_known_to_think =
+        target.model.facts.thinking_levels.is_some() && target.model.nearest_level(Thinking::High) > Thinking::Off;
     match request.thinking {
         Thinking::Unset if is_known_to_think => body["reasoning"] = json!({ "summary": "auto" }),
         Thinking::Unset => {}
@@ -79,8 +80,10 @@ fn content(said: &Said) -> Value {
     if said.images.is_empty() {
         return json!(said.text);
     }
-    let images =
-        said.images.iter().map(|image| json!({ "type": "input_image", "image_url": data_url(image), "detail": "auto" }));
+    let images = said
+        .images
+        .iter()
+        .map(|image| json!({ "type": "input_image", "image_url": data_url(image), "detail": "auto" }));
     images.chain([json!({ "type": "input_text", "text": said.text })]).collect()
 }
 
