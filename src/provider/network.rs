@@ -82,7 +82,9 @@ impl Route {
             Some(trust) => trust.roots()?,
             None => Arc::new(RootCertStore::empty()),
         };
-        let mut tls = ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is small and quick to build")]
+        let cryptography = rustls::crypto::ring::default_provider();
+        let mut tls = ClientConfig::builder_with_provider(cryptography.into())
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots)
             .with_no_client_auth();

@@ -132,6 +132,21 @@ fn functions(tools: &[ToolSpec]) -> Value {
     tools.iter().map(|tool| json!({ "type": "function", "function": tool })).collect()
 }
 
+/// Anthropic and OpenAI refuse a union at the root of a schema, so its members' properties are offered side by side.
+fn plain_schema(spec: &ToolSpec) -> Value {
+    let mut schema = spec.parameters.as_object().cloned().unwrap_or_default();
+    for union in ["anyOf", "oneOf", "allOf"] {
+        let Some(members) = schema.shift_remove(union) else { continue };
+        let Value::Object(properties) = schema.entry("properties").or_insert(json!({})) else { continue };
+        for (name, property) in items(&members).filter_map(|member| member["properties"].as_object()).flatten() {
+            properties.entry(name).or_insert(property.clone());
+        }
+    }
+    schema.retain(|keyword, _| keyword != "enum" && keyword != "not");
+    schema.insert("type".into(), "object".into());
+    schema.into()
+}
+
 /// A reply's text and its reasoning, each joined.
 fn text_and_thinking(blocks: &[Block]) -> (String, String) {
     let (mut text, mut thinking) = (String::new(), String::new());

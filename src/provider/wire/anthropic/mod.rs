@@ -5,7 +5,7 @@ mod events;
 use serde_json::{Value, json};
 
 pub use self::events::Events;
-use super::{items, string};
+use super::{plain_schema, string};
 use crate::conversation::{Block, Part, ToolSpec};
 use crate::protocol::Thinking;
 use crate::provider::catalog::level_name;
@@ -57,26 +57,12 @@ fn think(target: &Target, level: Thinking, body: &mut Value) {
 }
 
 fn tool(target: &Target, spec: &ToolSpec) -> Value {
-    let mut tool = json!({ "name": spec.name, "description": spec.description, "input_schema": schema(spec) });
+    let mut tool = json!({ "name": spec.name, "description": spec.description, "input_schema": plain_schema(spec) });
     // Otherwise a long argument is held back, and the stream looks stalled.
     if target.is_vendor && target.stream {
         tool["eager_input_streaming"] = true.into();
     }
     tool
-}
-
-/// The API refuses a union at the root of a schema, so its members' properties are offered side by side.
-fn schema(spec: &ToolSpec) -> Value {
-    let mut schema = spec.parameters.as_object().cloned().unwrap_or_default();
-    for union in ["anyOf", "oneOf", "allOf"] {
-        let Some(members) = schema.shift_remove(union) else { continue };
-        let Value::Object(properties) = schema.entry("properties").or_insert(json!({})) else { continue };
-        for (name, property) in items(&members).filter_map(|member| member["properties"].as_object()).flatten() {
-            properties.entry(name).or_insert(property.clone());
-        }
-    }
-    schema.insert("type".into(), "object".into());
-    schema.into()
 }
 
 pub fn piece(item: &Item) -> Piece {

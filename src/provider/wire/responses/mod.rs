@@ -5,7 +5,7 @@ mod events;
 use serde_json::{Value, json};
 
 pub use self::events::Events;
-use super::data_url;
+use super::{data_url, plain_schema};
 use crate::conversation::{Block, Part};
 use crate::protocol::Thinking;
 use crate::provider::catalog::level_name;
@@ -40,7 +40,7 @@ pub fn settings(target: &Target, request: Request<'_>) -> Value {
                 "type": "function",
                 "name": tool.name,
                 "description": tool.description,
-                "parameters": tool.parameters,
+                "parameters": plain_schema(tool),
                 "strict": false,
             })
         });
