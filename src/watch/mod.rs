@@ -14,7 +14,7 @@ mod git;
 mod notify;
 mod tree;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -24,7 +24,7 @@ use parking_lot::Mutex;
 use tree::Tree;
 
 use crate::text::FileContent;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, paths};
 
 /// What the tracker will spend. Whatever is over a cap is named in [`Changes::note`].
 #[derive(Clone, Copy, Debug)]
@@ -109,6 +109,14 @@ impl Tracker {
         Self { state: Arc::new(Mutex::new(state)), caps }
     }
 
+    /// Leaves out folders that pilcrow itself writes to while a command runs, should they be in the workspace.
+    pub fn leaving_out(self, folders: &[&Path]) -> Self {
+        if let Ok(tree) = &mut self.state.lock().tree {
+            tree.left_out = folders.iter().filter_map(|folder| paths::follow_links(folder).ok()).collect();
+        }
+        self
+    }
+
     /// Call this just before a command starts.
     pub async fn before(&self) -> Mark {
         Mark(self.with_state(State::begin).await)
@@ -141,8 +149,10 @@ impl Tracker {
 impl State {
     fn begin(&mut self) -> Result<Arc<Mutex<Claims>>> {
         self.running.retain(|claims| claims.strong_count() > 0);
-        if self.running.is_empty() && self.tree.as_ref().is_ok_and(Tree::is_wasteful) {
-            self.tree = Ok(Tree::new(self.workspace.clone(), self.caps));
+        if let Ok(tree) = &mut self.tree
+            && self.running.is_empty()
+        {
+            tree.tidy();
         }
         self.look()?;
         let claims = Arc::new(Mutex::new(Claims::new(self.caps)));

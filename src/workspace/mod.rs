@@ -166,7 +166,10 @@ impl Workspace {
     }
 
     pub fn saved_since(&self, since: Instant) -> Vec<(PathBuf, Rope)> {
-        self.written_since(since).into_iter().filter_map(|(path, content)| Some((path, content.text()?.clone()))).collect()
+        self.written_since(since)
+            .into_iter()
+            .filter_map(|(path, content)| Some((path, content.text()?.clone())))
+            .collect()
     }
 
     pub fn note_written(&self, path: &Path, content: FileContent) {

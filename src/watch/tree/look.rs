@@ -9,28 +9,23 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use ignore::IncrementalIgnore;
 use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags};
 use rustix::io::{Errno, Result};
 
+use super::skips::Skips;
 use super::{Difference, Folder, Origin, Seen, Unkept, Version};
-use crate::search::{ignore_rules, is_version_control};
 use crate::watch::Caps;
 use crate::watch::file::{Content, Stamp};
 use crate::watch::notify::{Notifier, Watch};
-use crate::workspace::Workspace;
 
 pub(super) struct Look<'a> {
-    workspace: &'a Workspace,
+    skips: Skips<'a>,
     caps: Caps,
     began: SystemTime,
     notifier: &'a mut Option<Notifier>,
     /// The notifier could not be had, so it is not asked for again in this look.
     no_notifier: bool,
     stirred: Option<HashSet<Watch>>,
-    root: &'a Path,
-    /// The ignore rules of `root`, read when a new name first needs them.
-    rules: Option<IncrementalIgnore>,
     pub entries: usize,
     pub differences: Vec<Difference>,
     pub unkept: Unkept,
@@ -47,31 +42,27 @@ struct Above {
 
 impl<'a> Look<'a> {
     pub fn new(
-        workspace: &'a Workspace,
+        skips: Skips<'a>,
         caps: Caps,
         began: SystemTime,
         entries: usize,
         notifier: &'a mut Option<Notifier>,
-        stirred: Option<HashSet<Watch>>,
     ) -> Self {
-        let (root, (no_notifier, rules, differences, unkept)) = (workspace.root(), Default::default());
-        Self { workspace, caps, began, notifier, no_notifier, stirred, root, rules, entries, differences, unkept }
+        let stirred = notifier.as_mut().and_then(Notifier::stirred);
+        let (no_notifier, differences, unkept) = Default::default();
+        Self { skips, caps, began, notifier, no_notifier, stirred, entries, differences, unkept }
     }
 
-    pub fn root(&mut self, index: usize, folder: &mut Folder) {
-        let roots = self.workspace.roots();
-        (self.root, self.rules) = (&roots[index], None);
-        if roots[..index].contains(&roots[index]) {
-            return;
-        }
-        let in_repository = self.root.ancestors().any(|folder| folder.join(".git").exists());
+    pub fn root(&mut self, root: &'a Path, folder: &mut Folder) {
+        self.skips.enter(root);
+        let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
         let above = Above {
-            repository: in_repository.then(|| self.root.into()),
+            repository: in_repository.then(|| root.into()),
             // No watch reports that a folder above the root has moved.
-            is_stale: rustix::fs::stat(self.root).is_ok_and(|stat| Stamp::of(&stat).inode != folder.inode),
+            is_stale: rustix::fs::stat(root).is_ok_and(|stat| Stamp::of(&stat).inode != folder.inode),
             origin: Origin::Known,
         };
-        self.folder(&mut self.root.to_owned(), folder, above);
+        self.folder(&mut root.to_owned(), folder, above);
     }
 
     fn folder(&mut self, path: &mut PathBuf, folder: &mut Folder, mut above: Above) {
@@ -161,7 +152,7 @@ impl<'a> Look<'a> {
         names.retain(|name, kind| {
             let is_folder = *kind == FileType::Directory;
             let known = if is_folder { folder.folders.contains_key(name) } else { folder.files.contains_key(name) };
-            let skip = (is_stale || !known) && self.skips(&path.join(&**name), is_folder);
+            let skip = (is_stale || !known) && self.skips.contains(&path.join(&**name), is_folder);
             if skip {
                 folder.skipped.insert(name.clone());
             }
@@ -178,19 +169,6 @@ impl<'a> Look<'a> {
         }
         names.retain(|name, _| !folder.files.contains_key(name) && !folder.folders.contains_key(name));
         names
-    }
-
-    fn skips(&mut self, path: &Path, is_folder: bool) -> bool {
-        let root = self.root;
-        let mut is_ignored = || {
-            // `.ignore` files hide things from searches, but they are still the user's work.
-            let rules = self.rules.get_or_insert_with(|| ignore_rules(root).ignore(false).build_matchers().remove(0));
-            rules.matched(path.strip_prefix(root).unwrap_or(path), is_folder).is_ignore()
-        };
-        path.file_name().is_some_and(is_version_control)
-            || is_ignored()
-            // Another workspace folder is looked at by itself.
-            || if is_folder { self.workspace.roots().iter().any(|it| it == path) } else { self.workspace.is_secret(path) }
     }
 
     /// Returns whether the file is still there.

@@ -1,6 +1,7 @@
 //! What the workspace held at the last look.
 
 mod look;
+mod skips;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
@@ -11,6 +12,7 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 use look::Look;
 use rustix::fs::FileType;
+use skips::Skips;
 
 use super::copies::{Copies, Copy};
 use super::file::{Content, Gap, Stamp, is_surely_before};
@@ -24,6 +26,7 @@ const WORTH_GIT: (usize, u64) = (200, 4 << 20);
 pub(super) struct Tree {
     workspace: Arc<Workspace>,
     caps: Caps,
+    pub left_out: Vec<PathBuf>,
     /// One for each workspace folder.
     roots: Vec<Folder>,
     entries: usize,
@@ -88,23 +91,29 @@ impl Version {
 
 impl Tree {
     pub fn new(workspace: Arc<Workspace>, caps: Caps) -> Self {
-        let (roots, entries, copies, notifier, looked) = Default::default();
-        Self { workspace, caps, roots, entries, copies, notifier, looked }
+        let (left_out, roots, entries, copies, notifier, looked) = Default::default();
+        Self { workspace, caps, left_out, roots, entries, copies, notifier, looked }
     }
 
-    pub fn is_wasteful(&self) -> bool {
-        self.copies.is_wasteful()
+    /// Forgets everything if the copies take up far more room than they need.
+    pub fn tidy(&mut self) {
+        if self.copies.is_wasteful() {
+            let left_out = std::mem::take(&mut self.left_out);
+            *self = Self { left_out, ..Self::new(self.workspace.clone(), self.caps) };
+        }
     }
 
     /// Brings the tree up to date. The first look reports no differences.
     pub fn look(&mut self) -> Result<Vec<Difference>> {
         let now = SystemTime::now();
         let previous = self.looked.replace(now);
-        let stirred = self.notifier.as_mut().and_then(Notifier::stirred);
         self.roots.resize_with(self.workspace.roots().len(), Folder::default);
-        let mut look = Look::new(&self.workspace, self.caps, now, self.entries, &mut self.notifier, stirred);
+        let (roots, skips) = (self.workspace.roots(), Skips::new(&self.workspace, &self.left_out));
+        let mut look = Look::new(skips, self.caps, now, self.entries, &mut self.notifier);
         for (index, folder) in self.roots.iter_mut().enumerate() {
-            look.root(index, folder);
+            if !roots[..index].contains(&roots[index]) {
+                look.root(&roots[index], folder);
+            }
         }
         let (mut differences, unkept) = (look.differences, look.unkept);
         self.entries = look.entries;
@@ -176,5 +185,40 @@ fn find_origins(differences: &mut [Difference], last_look: SystemTime) {
         {
             difference.origin = Origin::Elsewhere;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, UNIX_EPOCH};
+
+    use super::*;
+    use crate::seam::NoEditor;
+
+    /// Some kernels stamp every write differently, so the stamps are made equal by hand.
+    #[test]
+    fn an_equal_stamp_is_believed_only_once_its_tick_is_over() {
+        for (is_settled, differences) in [(false, 1), (true, 0)] {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("a");
+            let workspace = Workspace::new(&[folder.path().into()], &[], Arc::default(), Arc::new(NoEditor));
+            let mut tree = Tree::new(Arc::new(workspace.unwrap()), Caps::default());
+            std::fs::write(&path, "1").unwrap();
+            tree.look().unwrap();
+
+            std::fs::write(&path, "2").unwrap();
+            let seen = tree.roots[0].files.values_mut().next().unwrap();
+            Arc::get_mut(&mut seen.version).unwrap().stamp = Stamp::of(&rustix::fs::stat(&path).unwrap());
+            seen.is_settled = is_settled;
+            assert_eq!(tree.look().unwrap().len(), differences);
+        }
+    }
+
+    #[test]
+    fn a_tick_lasts_two_seconds_where_stamps_have_no_fraction() {
+        let at = |milliseconds| UNIX_EPOCH + Duration::from_millis(milliseconds);
+        assert!(!is_surely_before(at(5001), at(5011)) && is_surely_before(at(5001), at(5101)));
+        assert!(!is_surely_before(at(5000), at(7000)) && is_surely_before(at(5000), at(7100)));
+        assert!(!is_surely_before(at(9001), at(5000)));
     }
 }

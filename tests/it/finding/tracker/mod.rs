@@ -194,6 +194,13 @@ fn ignored_and_secret_files_are_not_followed() {
 }
 
 #[test]
+fn what_editors_and_pilcrow_write_for_themselves_is_not_followed() {
+    let mut t = Tracked::new(Setup::new().file("home/store.db", "1"), Caps::default());
+    t.tracker = t.tracker.leaving_out(&[&t.setup.path("home")]);
+    assert_eq!(t.run("printf 2 | tee home/store.db .a.swp '#a#' '.#a' a.swp"), ["a.swp: - -> 2"]);
+}
+
+#[test]
 fn a_change_of_ignore_rules_neither_makes_nor_deletes_files() {
     both_ways(&[(".gitignore", "d\n*.log\n"), ("d/x", "1"), ("e/y.log", "1"), ("f/z", "1")], |t| {
         assert_eq!(t.run("printf f > .gitignore"), [r".gitignore: d\n*.log\n -> f"]);
