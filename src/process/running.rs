@@ -102,6 +102,10 @@ impl Running {
         }
     }
 
+    pub fn has_exited(&self) -> bool {
+        self.status.is_some()
+    }
+
     /// Whether something that the command started still holds its output.
     pub fn is_held_open(&self) -> bool {
         self.output.is_some()

@@ -55,6 +55,15 @@ impl Allowlist {
         (!entries.is_empty()).then_some(entries)
     }
 
+    /// The entries, for a person or a model to read.
+    pub fn describe(&self) -> String {
+        let describe = |entry: &Entry| {
+            let words = shlex::try_join(entry.words.iter().map(String::as_str)).unwrap_or_default();
+            if entry.exact { format!("{words} (exactly)") } else { words }
+        };
+        if self.0.is_empty() { "none".to_owned() } else { self.0.iter().map(describe).collect::<Vec<_>>().join(", ") }
+    }
+
     fn covers(&self, words: &[Word]) -> bool {
         self.0.iter().any(|entry| {
             (if entry.exact { words.len() == entry.words.len() } else { words.len() >= entry.words.len() })

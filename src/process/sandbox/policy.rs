@@ -111,6 +111,11 @@ impl Policy {
         (policy, placeholders)
     }
 
+    /// Takes back every right to write that was given so far.
+    pub fn forbid_writes(&mut self) {
+        self.rules.values_mut().filter(|rule| **rule == Rule::Writable).for_each(|rule| *rule = Rule::ReadOnly);
+    }
+
     /// Adds a rule for what `path` leads to, if that exists.
     pub fn add(&mut self, path: &Path, rule: Rule) {
         if let Ok(path) = path.canonicalize() {
