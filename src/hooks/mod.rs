@@ -1,7 +1,12 @@
 //! Code that runs at fixed points of a turn.
 
+mod command;
+mod program;
+
 use anyhow::Result;
 use async_trait::async_trait;
+pub use command::{CommandHook, new_prompt};
+pub use program::Surroundings;
 use serde_json::Value;
 
 use crate::conversation::{Reply, ToolResult};

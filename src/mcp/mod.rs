@@ -1,1 +1,147 @@
-//! The MCP client.
+//! The MCP client: a session's servers, and the tools that they offer.
+//!
+//! Each server has a task of its own, so one that hangs, crashes or prints junk holds up nothing else. Whether a call
+//! may run is not decided here.
+
+mod client;
+mod config;
+mod convert;
+mod http;
+mod naming;
+mod server;
+mod stdio;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+pub use config::{ServerConfig, Transport};
+use futures::future::join_all;
+use serde_json::Value;
+use server::{Server, State};
+
+use crate::config::Config;
+use crate::conversation::{Content, ToolSpec};
+use crate::events::Events;
+use crate::protocol::Severity;
+
+const MAX_INSTRUCTIONS: usize = 2048;
+
+/// What the servers need from their session.
+#[derive(Clone)]
+pub struct Host {
+    pub config: Arc<Config>,
+    pub root: PathBuf,
+    pub events: Events,
+    /// The variables that hold the model's keys.
+    pub keys: Vec<String>,
+    /// Makes the HTTP client for an address, with the user's proxies and certificates.
+    pub http: fn(&Config, &url::Url) -> Result<reqwest::ClientBuilder>,
+}
+
+/// A session's servers. Dropping it ends them.
+pub struct Servers {
+    all: Vec<Arc<Server>>,
+    /// Why a file of servers could not be read.
+    faults: Vec<String>,
+}
+
+/// A tool of a server that is ready.
+pub struct RemoteTool {
+    /// As the model sees it.
+    pub spec: ToolSpec,
+    /// As the server calls it.
+    pub name: String,
+    server: Arc<Server>,
+}
+
+impl Servers {
+    /// Starts the configured servers and `more`, side by side, and waits a while for them. Faults become notices.
+    pub async fn start(host: Host, more: Vec<ServerConfig>) -> Self {
+        let (mut entries, faults) = config::load(&host.config, &host.root, &host.keys);
+        entries.extend(more.into_iter().map(|server| (server.name, Ok(server.transport))));
+        for fault in &faults {
+            host.events.notice(Severity::Warning, format!("MCP servers were not started: {fault}"));
+        }
+        let all = entries.into_iter().map(|(name, transport)| Arc::new(Server::new(host.clone(), name, transport)));
+        let servers = Self { all: all.collect(), faults };
+        join_all(servers.all.iter().map(|server| server.connect())).await;
+        servers
+    }
+
+    /// The tools on offer now, in an order that does not depend on the servers' whims.
+    pub fn tools(&self) -> Vec<RemoteTool> {
+        let ready: Vec<_> =
+            self.all.iter().filter_map(|server| Some((server, server.state().ready()?.tools))).collect();
+        let tools: Vec<_> =
+            ready.iter().flat_map(|(server, tools)| tools.iter().map(move |it| (*server, it))).collect();
+        let pairs: Vec<_> = tools.iter().map(|(server, tool)| (&*server.name, &*tool.name)).collect();
+        let remote = |(name, (server, tool)): (String, &(&Arc<Server>, &ToolSpec))| RemoteTool {
+            spec: ToolSpec { name, ..ToolSpec::clone(tool) },
+            name: tool.name.clone(),
+            server: Arc::clone(server),
+        };
+        naming::names(&pairs).into_iter().zip(&tools).map(remote).collect()
+    }
+
+    /// What the servers say about their own use, for the system prompt.
+    pub fn instructions(&self) -> String {
+        let of = |server: &Arc<Server>| {
+            let text = server.state().ready()?.client.peer_info()?.instructions.clone()?;
+            Some(format!("# MCP server {}\n{:.MAX_INSTRUCTIONS$}\n", server.name, text.trim()))
+        };
+        self.all.iter().filter_map(of).collect()
+    }
+
+    /// Runs `/mcp`, `/mcp reconnect` or `/mcp reconnect NAME`, and returns its answer.
+    pub async fn command(&self, arguments: &str) -> String {
+        let (verb, name) = arguments.trim().split_once(' ').unwrap_or((arguments.trim(), ""));
+        let chosen: Vec<_> = match (verb, name.trim()) {
+            ("" | "status", "") => Vec::new(),
+            ("reconnect", "") => self.all.iter().collect(),
+            ("reconnect", name) => match self.all.iter().find(|server| server.name == name) {
+                Some(server) => vec![server],
+                None => return format!("No MCP server is called {name}.\n\n{}", self.status()),
+            },
+            _ => return "Usage: /mcp [reconnect [NAME]]".to_owned(),
+        };
+        join_all(chosen.iter().map(|server| server.connect())).await;
+        self.status()
+    }
+
+    fn status(&self) -> String {
+        let line = |server: &Arc<Server>| match server.state() {
+            State::Starting => format!("- {}: failed to answer so far; still trying", server.name),
+            State::Failed(why) => format!("- {}: failed: {why}", server.name),
+            State::Ready(ready) => {
+                let revision = ready.client.peer_info().map(|info| format!(", protocol {}", info.protocol_version));
+                let tools = if ready.tools.len() == 1 { "tool" } else { "tools" };
+                format!("- {}: ready, {} {tools}{}", server.name, ready.tools.len(), revision.unwrap_or_default())
+            }
+        };
+        let faults = self.faults.iter().map(|fault| format!("- {fault}"));
+        match faults.chain(self.all.iter().map(line)).collect::<Vec<_>>().join("\n") {
+            none if none.is_empty() => "No MCP servers are set up. List them in mcp.json, beside config.toml.".into(),
+            lines => lines,
+        }
+    }
+}
+
+impl RemoteTool {
+    /// The name of its server.
+    pub fn server(&self) -> &str {
+        &self.server.name
+    }
+
+    /// Runs the tool. Dropping the future tells the server to stop.
+    pub async fn call(&self, arguments: Value, on_progress: &(dyn Fn(&str) + Send + Sync)) -> Result<Content> {
+        let limit = Duration::from_millis(self.server.host.config.settings.extensions.mcp_timeout_ms);
+        let server = self.server();
+        let Some(ready) = self.server.state().ready() else {
+            anyhow::bail!("The MCP server {server} is not running. The user can restart it with /mcp reconnect.");
+        };
+        let result = client::call(&ready.client, &self.name, arguments, limit, on_progress).await;
+        convert::content(result.map_err(|error| error.context(format!("The call to the MCP server {server} failed")))?)
+    }
+}

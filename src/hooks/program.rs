@@ -1,0 +1,72 @@
+//! Runs a hook's command once: bytes in, bytes out, within a time limit.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+
+use crate::config::{Environment, HookSettings};
+use crate::process::{self, Supervised};
+
+const MAX_OUTPUT_BYTES: usize = 16 << 20;
+/// How much of stderr an error quotes.
+const QUOTED_BYTES: usize = 2000;
+
+/// What hook commands need from their session.
+#[derive(Clone)]
+pub struct Surroundings {
+    /// Where they run.
+    pub root: PathBuf,
+    /// Their environment.
+    pub environment: Environment,
+    /// The variables that are taken out of it.
+    pub keys: Vec<String>,
+    /// Makes what they print fit for the model: without secrets, and not too long.
+    pub clean: Arc<dyn Fn(String) -> String + Send + Sync>,
+}
+
+/// What the command prints, if it succeeds. Whatever it leaves running is ended.
+pub(super) async fn run(hook: &HookSettings, around: &Surroundings, input: &[u8]) -> Result<Vec<u8>> {
+    let limit = Duration::try_from_secs_f64(hook.timeout).context("its `timeout` is not a number of seconds")?;
+    let mut command = process::command("/bin/sh", &around.environment, &around.keys);
+    command.arg("-c").arg(&hook.command).current_dir(&around.root);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let Supervised { mut tree, mut child } = process::spawn_supervised(command).context("it cannot be started")?;
+    let ((mut stdin, stdout), stderr) =
+        child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take()).expect("the streams are piped");
+
+    let feed = async move {
+        // A hook need not read its input.
+        let _ = stdin.write_all(input).await;
+        Ok(())
+    };
+    let exit = async {
+        let status = child.wait().await?;
+        // Else a process left in the background would hold the pipes open.
+        tree.end();
+        Ok(status)
+    };
+    let all = async { tokio::try_join!(feed, read(stdout), read(stderr), exit) };
+    let ((), stdout, stderr, status) =
+        tokio::time::timeout(limit, all).await.ok().with_context(|| format!("it timed out after {limit:?}"))??;
+    ensure!(status.success(), "it ended with {status}{}", quote(around, &stderr));
+    Ok(stdout)
+}
+
+async fn read(stream: impl AsyncRead + Unpin) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    stream.take(MAX_OUTPUT_BYTES as u64 + 1).read_to_end(&mut bytes).await?;
+    ensure!(bytes.len() <= MAX_OUTPUT_BYTES, "it printed more than 16 MiB");
+    Ok(bytes)
+}
+
+fn quote(around: &Surroundings, stderr: &[u8]) -> String {
+    let text = (around.clean)(strip_ansi_escapes::strip_str(String::from_utf8_lossy(stderr.trim_ascii())));
+    match &text[text.ceil_char_boundary(text.len().saturating_sub(QUOTED_BYTES))..] {
+        "" => String::new(),
+        end => format!(": {end}"),
+    }
+}

@@ -1,0 +1,131 @@
+//! From MCP's tools and results to the conversation's.
+//!
+//! A provider rejects a whole request over one bad schema or picture, so nothing unfit gets through.
+
+use anyhow::{Result, bail};
+use base64::prelude::*;
+use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool};
+use serde_json::{Value, json};
+
+use crate::conversation::{Content, Image, ToolSpec};
+
+const MAX_TOOLS: usize = 500;
+const MAX_DESCRIPTION: usize = 4096;
+const MAX_SCHEMA_BYTES: usize = 64 << 10;
+const MAX_IMAGES: usize = 10;
+/// In base64.
+const MAX_IMAGE_BYTES: usize = 5 << 20;
+
+/// The tools by name, and a line for each that is left out.
+pub(super) fn specs(mut tools: Vec<Tool>) -> (Vec<ToolSpec>, Vec<String>) {
+    tools.sort_by(|a, b| a.name.cmp(&b.name));
+    tools.dedup_by(|a, b| a.name == b.name);
+    let (mut specs, mut faults) = (Vec::new(), Vec::new());
+    if tools.len() > MAX_TOOLS {
+        faults.push(format!("only {MAX_TOOLS} of its {} tools are offered", tools.len()));
+    }
+    for tool in tools.into_iter().take(MAX_TOOLS) {
+        let mut schema = (*tool.input_schema).clone();
+        schema.insert("type".into(), "object".into());
+        schema.entry("properties").or_insert_with(|| json!({}));
+        let parameters = Value::Object(schema);
+        if parameters.to_string().len() > MAX_SCHEMA_BYTES {
+            faults.push(format!("{} is left out, since its schema is over 64 KiB", tool.name));
+            continue;
+        }
+        let description = tool.description.as_deref().or(tool.title.as_deref()).unwrap_or(&tool.name);
+        let description = format!("{:.MAX_DESCRIPTION$}", description.trim());
+        specs.push(ToolSpec { name: tool.name.into_owned(), description, parameters });
+    }
+    (specs, faults)
+}
+
+/// What the model is told. A result that is marked as an error becomes one.
+pub(super) fn content(result: CallToolResult) -> Result<Content> {
+    let (mut lines, mut images) = (Vec::new(), Vec::new());
+    let has_text = result.content.iter().any(|block| matches!(block, ContentBlock::Text(_)));
+    let mut binary = |what: &str, data: String| match image(data) {
+        Some(image) if images.len() < MAX_IMAGES => {
+            images.push(image);
+            format!("[Image {}]", images.len())
+        }
+        _ => format!("[Left out: {what}. Only {MAX_IMAGES} PNG, JPEG, GIF or WebP images of 5 MiB each are shown.]"),
+    };
+    for block in result.content {
+        lines.push(match block {
+            ContentBlock::Text(text) => text.text,
+            ContentBlock::Image(image) => binary(&image.mime_type, image.data),
+            ContentBlock::Audio(audio) => format!("[Left out: audio, {}]", audio.mime_type),
+            ContentBlock::ResourceLink(link) => format!("[Resource {}: {}]", link.name, link.uri),
+            ContentBlock::Resource(embedded) => match embedded.resource {
+                ResourceContents::TextResourceContents { uri, text, .. } => format!("[Resource {uri}]\n{text}"),
+                ResourceContents::BlobResourceContents { uri, blob, .. } => binary(&uri, blob),
+                _ => "[Left out: a resource of an unknown kind]".to_owned(),
+            },
+            _ => "[Left out: content of an unknown kind]".to_owned(),
+        });
+    }
+    // Servers are told to repeat structured content as text, so it is needed only where they do not.
+    lines.extend(result.structured_content.filter(|_| !has_text).map(|value| value.to_string()));
+    let text = Some(lines.join("\n")).filter(|text| !text.trim().is_empty());
+    if result.is_error == Some(true) {
+        bail!(text.unwrap_or_else(|| "The tool failed, and did not say why.".into()));
+    }
+    Ok(Content { text: text.unwrap_or_else(|| "The tool returned nothing.".into()), images })
+}
+
+/// The picture in `data`, under the type that its bytes have, which is not always the one that a server names.
+fn image(mut data: String) -> Option<Image> {
+    data.retain(|c| !c.is_ascii_whitespace());
+    let bytes = BASE64_STANDARD.decode(Some(&data).filter(|data| data.len() <= MAX_IMAGE_BYTES)?).ok()?;
+    let media_type = match bytes[..] {
+        [0x89, b'P', b'N', b'G', ..] => "image/png",
+        [0xff, 0xd8, 0xff, ..] => "image/jpeg",
+        [b'G', b'I', b'F', b'8', ..] => "image/gif",
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+        _ => return None,
+    };
+    Some(Image { media_type: media_type.into(), data })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn convert(result: Value) -> Result<Content> {
+        content(serde_json::from_value(result).unwrap())
+    }
+
+    #[test]
+    fn only_real_pictures_reach_the_model() {
+        let image =
+            |bytes: &[u8]| json!({"type": "image", "mimeType": "image/png", "data": BASE64_STANDARD.encode(bytes)});
+        let huge = [b"\x89PNG", &[0; 4 << 20][..]].concat();
+        let content =
+            convert(json!({"content": [image(b"\xff\xd8\xff\xe0"), image(b"<svg/>"), image(&huge)]})).unwrap();
+        assert_eq!(content.images, [Image { media_type: "image/jpeg".into(), data: "/9j/4A==".into() }]);
+        assert_eq!(content.text.matches("[Left out: image/png").count(), 2);
+    }
+
+    #[test]
+    fn structured_content_stands_in_for_missing_text() {
+        let text = |content| convert(json!({"content": content, "structuredContent": {"a": 1}})).unwrap().text;
+        assert_eq!(text(json!([])), r#"{"a":1}"#);
+        assert_eq!(text(json!([{"type": "text", "text": "one"}])), "one");
+    }
+
+    #[test]
+    fn tools_are_sorted_and_made_fit() {
+        let tools = json!([
+            {"name": "b", "inputSchema": {}},
+            {"name": "huge", "inputSchema": {"description": "x".repeat(MAX_SCHEMA_BYTES)}},
+            {"name": "a", "description": "é".repeat(5000), "inputSchema": {"type": "object"}},
+            {"name": "b", "inputSchema": {}},
+        ]);
+        let (specs, faults) = specs(serde_json::from_value(tools).unwrap());
+        assert_eq!(specs.iter().map(|spec| &*spec.name).collect::<Vec<_>>(), ["a", "b"]);
+        assert_eq!(specs[0].description.chars().count(), MAX_DESCRIPTION);
+        assert_eq!(specs[1].parameters, json!({"type": "object", "properties": {}}));
+        assert_eq!(faults, ["huge is left out, since its schema is over 64 KiB"]);
+    }
+}

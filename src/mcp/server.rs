@@ -1,0 +1,145 @@
+//! The life of one server: starting, ready, failed, and starting again.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::client::{self, Client};
+use super::stdio::{self, Program};
+use super::{Host, Transport, convert, http};
+use crate::conversation::ToolSpec;
+use crate::process;
+use crate::protocol::Severity;
+
+/// Long enough for `npx` or `uvx` to install the server first.
+const START_LIMIT: Duration = Duration::from_secs(120);
+
+pub(super) struct Server {
+    pub name: String,
+    pub host: Host,
+    /// Or why its entry cannot be used.
+    transport: Result<Transport, String>,
+    state: watch::Sender<State>,
+    task: Mutex<Option<AbortOnDropHandle<()>>>,
+}
+
+#[derive(Clone)]
+pub(super) enum State {
+    Starting,
+    Ready(Ready),
+    Failed(String),
+}
+
+#[derive(Clone)]
+pub(super) struct Ready {
+    pub client: Arc<Client>,
+    /// Under the server's own names.
+    pub tools: Arc<[ToolSpec]>,
+}
+
+impl State {
+    pub fn ready(self) -> Option<Ready> {
+        if let Self::Ready(ready) = self { Some(ready) } else { None }
+    }
+}
+
+impl Server {
+    pub fn new(host: Host, name: String, transport: Result<Transport>) -> Self {
+        let transport = transport.map_err(|error| format!("{error:#}"));
+        Self { name, host, transport, state: watch::Sender::new(State::Starting), task: Mutex::default() }
+    }
+
+    pub fn state(&self) -> State {
+        self.state.borrow().clone()
+    }
+
+    /// Ends the connection, if there is one, and makes another. Waits only for as long as the settings allow.
+    pub async fn connect(&self) {
+        self.state.send_replace(State::Starting);
+        let life = Life { name: self.name.clone(), host: self.host.clone(), state: self.state.clone() };
+        *self.task.lock() = Some(AbortOnDropHandle::new(tokio::spawn(life.run(self.transport.clone()))));
+
+        let wait = Duration::from_millis(self.host.config.settings.extensions.mcp_wait_ms);
+        if timeout(wait, self.state.subscribe().wait_for(|state| !matches!(state, State::Starting))).await.is_err() {
+            let name = &self.name;
+            let news =
+                format!("MCP server {name} failed to answer within {wait:?}. If it does, it joins a later turn.");
+            self.host.events.notice(Severity::Warning, news);
+        }
+    }
+}
+
+/// What the server's task owns.
+struct Life {
+    name: String,
+    host: Host,
+    state: watch::Sender<State>,
+}
+
+impl Life {
+    async fn run(self, transport: Result<Transport, String>) {
+        let why = match transport {
+            Ok(transport) => {
+                let Err(error) = self.serve(&transport).await;
+                format!("{error:#}")
+            }
+            Err(why) => why,
+        };
+        self.host.events.notice(Severity::Warning, format!("MCP server {} failed: {why}", self.name));
+        self.state.send_replace(State::Failed(why));
+    }
+
+    async fn serve(&self, transport: &Transport) -> Result<Infallible> {
+        let (client, program) = in_time(self.open(transport)).await?;
+        let stopped = async {
+            match program {
+                Some(mut program) => program.stopped().await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            error = stopped => Err(error),
+            failed = self.keep_tools(&client) => failed,
+            never = client::subscribe(&client) => Ok(never),
+        }
+    }
+
+    async fn open(&self, transport: &Transport) -> Result<(Arc<Client>, Option<Program>)> {
+        match transport {
+            Transport::Http { url, headers } => Ok((http::connect(&self.host, url, headers).await?, None)),
+            Transport::Stdio { command, args, env, cwd } => {
+                let folder = cwd.as_ref().map_or(self.host.root.clone(), |cwd| self.host.root.join(cwd));
+                ensure!(folder.is_dir(), "its `cwd`, {}, is not a folder", folder.display());
+                let describe = || {
+                    let mut command = process::command(command, &self.host.config.environment, &self.host.keys);
+                    command.args(args).envs(env).current_dir(&folder);
+                    command
+                };
+                let (client, program) = stdio::connect(&self.name, describe).await?;
+                Ok((client, Some(program)))
+            }
+        }
+    }
+
+    /// Lists the tools now, and again whenever they change.
+    async fn keep_tools(&self, client: &Arc<Client>) -> Result<Infallible> {
+        loop {
+            let (tools, faults) = convert::specs(in_time(client::list(client)).await?);
+            if !faults.is_empty() {
+                self.host.events.notice(Severity::Warning, format!("MCP server {}: {}", self.name, faults.join("; ")));
+            }
+            self.state.send_replace(State::Ready(Ready { client: client.clone(), tools: tools.into() }));
+            client::tools_changed(client).await;
+        }
+    }
+}
+
+async fn in_time<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    timeout(START_LIMIT, work).await.ok().with_context(|| format!("it did not answer within {START_LIMIT:?}"))?
+}
