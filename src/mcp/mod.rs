@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, bail, ensure};
 pub use config::{ServerConfig, Transport};
 use futures::future::join_all;
 use serde_json::Value;
@@ -110,6 +110,17 @@ impl Servers {
         self.status()
     }
 
+    /// How many tools each server offers, or why it offers none. Fails if a file of servers cannot be read.
+    pub fn health(&self) -> Result<Vec<(String, Result<usize>)>> {
+        ensure!(self.faults.is_empty(), self.faults.join("; "));
+        let of = |server: &Server| match server.state() {
+            State::Ready(ready) => Ok(ready.tools.len()),
+            State::Starting => Err(anyhow!("it did not answer in time; raise `mcp_wait_ms` if it is only slow")),
+            State::Failed(why) => Err(anyhow!(why)),
+        };
+        Ok(self.all.iter().map(|server| (server.name.clone(), of(server))).collect())
+    }
+
     fn status(&self) -> String {
         let line = |server: &Arc<Server>| match server.state() {
             State::Starting => format!("- {}: failed to answer so far; still trying", server.name),
@@ -139,7 +150,7 @@ impl RemoteTool {
         let limit = Duration::from_millis(self.server.host.config.settings.extensions.mcp_timeout_ms);
         let server = self.server();
         let Some(ready) = self.server.state().ready() else {
-            anyhow::bail!("The MCP server {server} is not running. The user can restart it with /mcp reconnect.");
+            bail!("The MCP server {server} is not running. The user can restart it with /mcp reconnect.");
         };
         let result = client::call(&ready.client, &self.name, arguments, limit, on_progress).await;
         convert::content(result.map_err(|error| error.context(format!("The call to the MCP server {server} failed")))?)

@@ -12,9 +12,9 @@ use crate::config::Config;
 
 /// The file that makes a folder a skill.
 pub const FILE: &str = "SKILL.md";
-const MAX_FILE_BYTES: u64 = 256 << 10;
+pub(super) const MAX_FILE_BYTES: u64 = 256 << 10;
 /// A skill's own folder and three levels of category.
-const MAX_DEPTH: usize = 4;
+pub(super) const MAX_DEPTH: usize = 4;
 const MAX_FOLDERS: usize = 10_000;
 
 /// A folder that holds skills.
@@ -33,8 +33,8 @@ pub struct Skill {
     pub description: String,
     pub shelf: Shelf,
     pub folder: PathBuf,
-    /// Whether a symbolic link lies between the shelf and the folder.
-    pub linked: bool,
+    /// The folder, if a symbolic link lies between it and the shelf, and the file, if that is a link.
+    pub links: Vec<PathBuf>,
 }
 
 /// What a scan found.
@@ -124,7 +124,11 @@ impl Scan<'_> {
             let (file, linked) = (folder.join(FILE), linked || kind.is_symlink());
             match file.symlink_metadata() {
                 Ok(found) if found.is_symlink() && !self.may_follow(shelf, &file) => {}
-                Ok(_) => self.skill(shelf, &folder, linked).unwrap_or_else(|error| self.fault(&file, error)),
+                Ok(found) => {
+                    let links = [linked.then(|| folder.clone()), found.is_symlink().then(|| file.clone())];
+                    let added = self.skill(shelf, &folder, links.into_iter().flatten().collect());
+                    added.unwrap_or_else(|error| self.fault(&file, error));
+                }
                 Err(error) if error.kind() != ErrorKind::NotFound => self.fault(&file, error),
                 Err(_) if depth < MAX_DEPTH => self.category(shelf, &folder, depth + 1, linked),
                 Err(_) => {}
@@ -132,7 +136,7 @@ impl Scan<'_> {
         }
     }
 
-    fn skill(&mut self, shelf: &Shelf, folder: &Path, linked: bool) -> Result<()> {
+    fn skill(&mut self, shelf: &Shelf, folder: &Path, links: Vec<PathBuf>) -> Result<()> {
         let front = FrontMatter::read(&read(&folder.join(FILE))?)?;
         let id = folder.strip_prefix(&shelf.path)?.to_string_lossy();
         let (category, name) = id.rsplit_once('/').unwrap_or(("", &id));
@@ -142,7 +146,7 @@ impl Scan<'_> {
             description: front.description()?,
             shelf: shelf.clone(),
             folder: folder.to_owned(),
-            linked,
+            links,
         };
         if front.applies(&self.config.environment, self.root) && self.names.insert(skill.name.clone()) {
             self.catalog.skills.push(skill);

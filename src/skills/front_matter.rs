@@ -8,6 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use globset::GlobBuilder;
 use serde::Deserialize;
 
+use super::catalog::{MAX_DEPTH, MAX_FILE_BYTES};
 use crate::config::Environment;
 use crate::process::find_program;
 
@@ -60,6 +61,7 @@ impl FrontMatter {
 
 /// Checks a `SKILL.md` that is about to be written to a folder called `name`.
 pub fn validate(text: &str, name: &str) -> Result<()> {
+    ensure!(text.len() as u64 <= MAX_FILE_BYTES, "the file is over 256 KiB; move details to other files");
     let (yaml, body) = split(text)?;
     let front = parse(yaml)?;
     ensure!(front.name.as_deref() == Some(name), "the front matter needs `name: {name}`, as the folder is called");
@@ -70,8 +72,21 @@ pub fn validate(text: &str, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Checks the name of a new skill or category.
-pub fn check_name(name: &str) -> Result<()> {
+/// The file with another `name` in its front matter.
+pub fn renamed(text: &str, name: &str) -> Result<String> {
+    let (yaml, _) = split(text)?;
+    let start = yaml.find("\nname:").context("the front matter has no `name`")? + 1;
+    let end = start + yaml[start..].find(['\r', '\n']).unwrap_or_default();
+    Ok(format!("{}name: {name}{}", &text[..start], &text[end..]))
+}
+
+/// Checks the `category/name` of a new skill.
+pub fn check_id(id: &str) -> Result<()> {
+    ensure!(id.split('/').count() <= MAX_DEPTH, "a skill has at most {} levels of category", MAX_DEPTH - 1);
+    id.split('/').try_for_each(check_name)
+}
+
+fn check_name(name: &str) -> Result<()> {
     let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_lowercase() || c.is_ascii_digit());
     ensure!(
         name.chars().count() <= MAX_NAME && name.split('-').all(is_word),
@@ -148,7 +163,7 @@ mod tests {
     fn names_what_is_wrong_with_front_matter() {
         assert!(description("# Title\n---\n---\n").contains("must start with YAML front matter"));
         assert!(description("---\nname: a\n---\n").contains("needs a `description`"));
-        assert!(description("---\nname: a\ndescription: b\n\tdirs: [\n---\n").contains("line 4"));
+        assert!(description("---\nname: a\ndescription: b\ndirs: [a}\n---\n").contains("line 4"));
     }
 
     #[test]
@@ -175,8 +190,8 @@ mod tests {
         assert!(fault("---\nname: b\ndescription: b\n---\nDo it.").contains("`name: a`"));
         assert!(fault("---\nname: a\ndescription: b\n---\n").contains("no instructions"));
         assert!(fault(&format!("---\nname: a\ndescription: {}\n---\nx", "é".repeat(1025))).contains("1025 characters"));
-        for name in ["", "..", "A", "a--b", "-a", "a b", &"a".repeat(65)] {
-            assert!(check_name(name).is_err(), "{name}");
+        for name in ["", "..", "A", "a--b", "-a", "a b", "a//b", "a/b/c/d/e", &"a".repeat(65)] {
+            assert!(check_id(name).is_err(), "{name}");
         }
     }
 }

@@ -4,6 +4,7 @@
 //! the folders between that and a skills folder are its category.
 
 mod catalog;
+mod folder;
 mod front_matter;
 mod hints;
 mod index;
@@ -13,7 +14,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 pub use catalog::{Catalog, FILE, Shelf, Skill};
-pub use front_matter::{check_name, validate};
+pub use front_matter::{check_id, renamed, validate};
 pub use hints::matching;
 pub use index::index;
 pub use usage::Usage;
