@@ -1,6 +1,7 @@
 //! pilcrow is a coding agent that runs as a language server.
 
 pub mod acp;
+pub mod agent;
 pub mod cli;
 pub mod client;
 pub mod config;

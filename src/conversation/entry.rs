@@ -68,6 +68,8 @@ pub struct Compaction {
     pub dropped: usize,
     /// Those of them that stay word for word, by index.
     pub pinned: Vec<usize>,
+    /// The files that they, and those of earlier compactions, named.
+    pub files: Vec<String>,
 }
 
 /// What the user has chosen for one session, in place of the settings.

@@ -68,7 +68,8 @@ impl ToolCall {
         let subject = ["command", "pattern", "path", "url", "name", "id", "prompt"]
             .iter()
             .find_map(|key| arguments[key].as_str());
-        let subject = clip(subject.and_then(|subject| subject.lines().next()).unwrap_or_default(), 160);
+        let subject = subject.and_then(|subject| subject.lines().next()).map(str::to_owned);
+        let subject = clip(&subject.unwrap_or_else(|| super::paths_in(&arguments).join(" ")), 160);
         let title = format!("{} {subject}", clip(&self.name, 80)).trim_end().to_owned();
         EventKind::ToolStarted { call_id: self.id.clone(), name: self.name.clone(), arguments, title }
     }

@@ -205,6 +205,22 @@ impl Reply {
     }
 }
 
+impl ToolCall {
+    /// The files and folders that its arguments name.
+    pub(crate) fn paths(&self) -> Vec<String> {
+        serde_json::from_str(&self.arguments).map(|arguments| paths_in(&arguments)).unwrap_or_default()
+    }
+}
+
+/// The files and folders that a built-in tool's arguments name.
+pub fn paths_in(arguments: &Value) -> Vec<String> {
+    let named =
+        [&arguments["path"], &arguments["to"]].into_iter().chain(arguments["paths"].as_array().into_iter().flatten());
+    let patched = arguments["input"].as_str().unwrap_or_default().lines();
+    let patched = patched.filter_map(|line| Some(line.strip_prefix("*** ")?.split_once(": ")?.1));
+    named.filter_map(Value::as_str).chain(patched).map(str::to_owned).collect()
+}
+
 impl From<Part> for Block {
     fn from(part: Part) -> Self {
         Self { part, replay: None }

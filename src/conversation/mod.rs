@@ -25,6 +25,11 @@ pub struct Conversation {
     unanswered: VecDeque<ToolCall>,
     asking: Asking,
     queue: Vec<Queued>,
+    /// What the user has asked for in the latest turn that had input.
+    prompts: Vec<Arc<Message>>,
+    has_reply: bool,
+    /// The files that compacted messages named.
+    pub files: Vec<String>,
     /// The estimated size of the prefix and the messages.
     estimated: u64,
     /// The provider's count at its last reply, plus an estimate of what came after.
@@ -64,7 +69,7 @@ impl Conversation {
                 let awaited = self.unanswered.front().is_some_and(|call| call.id == result.call_id);
                 ensure!(awaited, "a result for {}, which is not the call that waits", result.call_id);
             }
-            Entry::Message(_) | Entry::Dequeued | Entry::Prefix(_) | Entry::Compaction(_) => {
+            Entry::Message(_) | Entry::Dequeued | Entry::Compaction(_) => {
                 ensure!(self.unanswered.is_empty(), "a tool call has no result");
             }
             Entry::Queued(queued) => ensure!(is_plain(&queued.message), "a reply or result cannot be queued"),
@@ -88,12 +93,16 @@ impl Conversation {
                 self.prefix = Some(prefix.clone());
                 self.restart(self.messages.clone());
             }
-            Entry::TurnStarted { .. } => (self.turn_usage, self.interrupted) = (Usage::default(), true),
+            Entry::TurnStarted { input, .. } => {
+                (self.turn_usage, self.interrupted) = (Usage::default(), true);
+                self.prompts.retain(|_| input.is_none());
+            }
             Entry::TurnEnded { reason, .. } => self.interrupted = *reason != EndReason::Done,
             Entry::Message(message) => self.push(message.clone()),
             Entry::Queued(queued) => self.queue.push(queued.clone()),
             Entry::Dequeued => std::mem::take(&mut self.queue).into_iter().for_each(|queued| self.push(queued.message)),
-            Entry::Compaction(Compaction { summary, dropped, pinned }) => {
+            Entry::Compaction(Compaction { summary, dropped, pinned, files }) => {
+                self.files = files.clone();
                 let kept = pinned.iter().map(|&at| &self.messages[at]).chain(&self.messages[*dropped..]).cloned();
                 self.restart([Arc::new(Message::note(summary))].into_iter().chain(kept).collect());
             }
@@ -113,6 +122,23 @@ impl Conversation {
     /// What the model is sent next.
     pub fn messages(&self) -> &[Arc<Message>] {
         &self.messages
+    }
+
+    /// Whether a message is part of what the user is asking for now.
+    pub fn is_current_prompt(&self, message: &Arc<Message>) -> bool {
+        self.prompts.iter().any(|prompt| Arc::ptr_eq(prompt, message))
+    }
+
+    /// Whether the model has ever answered.
+    pub fn has_reply(&self) -> bool {
+        self.has_reply
+    }
+
+    pub fn last_reply(&self) -> Option<&Reply> {
+        self.messages
+            .iter()
+            .rev()
+            .find_map(|message| if let Message::Assistant(reply) = &**message { Some(reply) } else { None })
     }
 
     pub fn unanswered(&self) -> &VecDeque<ToolCall> {
@@ -144,12 +170,14 @@ impl Conversation {
             Message::Assistant(reply) => {
                 self.unanswered.extend(reply.calls().cloned());
                 self.spend(reply.usage);
+                self.has_reply = true;
                 if reply.usage.prompt() > 0 {
                     self.counted = Some(reply.usage.total());
                 }
             }
             Message::Result(_) => drop(self.unanswered.pop_front()),
-            _ => {}
+            Message::User(_) | Message::Developer(_) => self.prompts.push(message.clone()),
+            Message::Note(_) => {}
         }
         self.messages.push(message);
     }
@@ -191,7 +219,8 @@ mod tests {
     #[test]
     fn every_call_gets_one_result_in_order() {
         let user = || Entry::from(Message::User("hi".into()));
-        let cut = |dropped| Entry::Compaction(Compaction { summary: "s".into(), dropped, pinned: Vec::new() });
+        let cut =
+            |dropped| Entry::Compaction(Compaction { summary: "s".into(), dropped, pinned: vec![], files: vec![] });
         let is_valid = |entries: &[Entry]| Conversation::replay(entries).is_ok();
         assert!(is_valid(&[user(), calls(&["a", "b"]), result("a"), result("b"), cut(1), user()]));
         assert!(!is_valid(&[calls(&["a", "b"]), result("b")]));

@@ -52,7 +52,7 @@ impl Edits {
         author: &Author,
         cancel: &CancellationToken,
     ) -> Vec<(Hunk, Fate)> {
-        let _alone = self.workspace.editing.lock().await;
+        let _alone = self.workspace.documents.editing.lock().await;
         let mut progress = Progress { fates: Vec::new(), undecided, to_save: Vec::new() };
         let mut failure = anyhow!("the file kept changing while the edit was being applied");
         for _ in 0..ATTEMPTS {

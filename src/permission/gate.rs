@@ -3,7 +3,7 @@
 //! An approval is open for exactly as long as its [`Question`] lives, so a call that is dropped, or that panics,
 //! closes its approval.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::events::Events;
-use crate::protocol::{AnswerParams, AnswerResponse, Approval, ApprovalId, Decision, EventKind, Mode};
+use crate::protocol::{AnswerParams, AnswerResponse, Approval, ApprovalId, ApprovalKind, Decision, EventKind, Mode};
 
 pub struct Gate {
     events: Events,
@@ -21,6 +21,7 @@ pub struct Gate {
     open: Mutex<Vec<Open>>,
     /// Whether any approval is open.
     deciding: watch::Sender<bool>,
+    on_open: OnceLock<Box<dyn Fn(ApprovalKind) + Send + Sync>>,
 }
 
 struct Open {
@@ -52,7 +53,18 @@ pub enum Verdict {
 
 impl Gate {
     pub fn new(events: Events, mode: Mode) -> Arc<Self> {
-        Arc::new(Self { events, mode: Mutex::new(mode), open: Mutex::default(), deciding: watch::Sender::new(false) })
+        Arc::new(Self {
+            events,
+            mode: Mutex::new(mode),
+            open: Mutex::default(),
+            deciding: watch::Sender::new(false),
+            on_open: OnceLock::new(),
+        })
+    }
+
+    /// Sets what is called just before each approval is shown.
+    pub fn on_open(&self, callback: impl Fn(ApprovalKind) + Send + Sync + 'static) {
+        let _ = self.on_open.set(Box::new(callback));
     }
 
     pub fn mode(&self) -> Mode {
@@ -79,6 +91,7 @@ impl Gate {
 
     /// Opens an approval that may change, and be answered more than once. Its id is filled in here.
     pub fn open(self: &Arc<Self>, approval: Approval) -> Question {
+        self.on_open.get().inspect(|callback| callback(approval.kind));
         let id = ApprovalId::random();
         let approval = Approval { approval_id: id.clone(), ..approval };
         let (sender, answers) = mpsc::unbounded_channel();

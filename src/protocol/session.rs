@@ -18,6 +18,21 @@ pub enum Mode {
     Auto,
 }
 
+impl Mode {
+    /// What the model is told about it.
+    pub(crate) fn explained(self) -> &'static str {
+        match self {
+            Self::Plan => {
+                "The mode is plan: read and search, change nothing, and end with a plan for the user to approve."
+            }
+            Self::Ask => {
+                "The mode is ask: the user reviews each edit and command, so make the call rather than ask first."
+            }
+            Self::Auto => "The mode is auto: edits land at once, and the user can undo them.",
+        }
+    }
+}
+
 /// How hard the model thinks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

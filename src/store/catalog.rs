@@ -43,7 +43,12 @@ impl Store {
     /// All that a session holds. It may be in use.
     pub fn read(&self, id: &SessionId) -> Result<Transcript> {
         let log = Log::new(self.clone(), id.clone(), self.row(id)?, None);
-        Ok(Transcript { records: log.records()?, changes: log.changes()? })
+        let mut records = Vec::new();
+        log.each_record(|record| {
+            records.push(record);
+            Ok(())
+        })?;
+        Ok(Transcript { records, changes: log.changes()? })
     }
 
     /// The session with this id, or else the one with this name in the workspace.

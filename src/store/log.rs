@@ -68,8 +68,10 @@ impl Log {
         })
     }
 
-    pub fn records(&self) -> Result<Vec<Record>> {
-        self.query("SELECT turn, at, body FROM entries WHERE session = ? ORDER BY id", [self.row], record)
+    /// Hands over each record in turn, oldest first.
+    pub fn each_record(&self, mut take: impl FnMut(Record) -> Result<()>) -> Result<()> {
+        let query = "SELECT turn, at, body FROM entries WHERE session = ? ORDER BY id";
+        self.query(query, [self.row], |row| take(record(row)?)).map(drop)
     }
 
     /// Up to `count` records from before the position `before`, oldest first, each with its own position.

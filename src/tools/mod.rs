@@ -5,6 +5,8 @@ pub mod editor;
 pub mod extensions;
 pub mod files;
 pub mod finding;
+pub mod task;
+pub mod todo;
 mod typed;
 
 use std::sync::Arc;

@@ -19,6 +19,8 @@ use crate::text::Encoding;
 #[derive(Default)]
 pub struct Documents {
     pub encoding: Encoding,
+    /// Held while a change lands, so that two sessions never have edits in flight at once.
+    pub editing: tokio::sync::Mutex<()>,
     by_uri: DashMap<String, Document>,
     /// A file can be open under several names, through links.
     by_path: DashMap<PathBuf, Vec<Document>>,

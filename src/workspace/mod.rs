@@ -36,8 +36,6 @@ pub struct Workspace {
     secrets: Secrets,
     pub documents: Arc<Documents>,
     pub editor: Arc<dyn Editor>,
-    /// Held while a change lands, so that two sessions never have edits in flight at once.
-    pub editing: tokio::sync::Mutex<()>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -89,7 +87,6 @@ impl Workspace {
             secrets: Secrets::new(deny)?,
             documents,
             editor,
-            editing: tokio::sync::Mutex::default(),
         })
     }
 
