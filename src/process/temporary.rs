@@ -16,6 +16,11 @@ impl TemporaryFolder {
         Self(watchdog::folder().join(format!("{purpose}-{}", COUNT.fetch_add(1, Ordering::Relaxed))))
     }
 
+    /// The folder that holds all of them.
+    pub fn parent() -> &'static Path {
+        watchdog::folder()
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }

@@ -42,9 +42,10 @@ pub struct Commands {
 impl Commands {
     /// `on_finished` is called when a job has ended by itself, and [`Commands::take_finished`] has something to say.
     pub fn new(kit: Arc<Kit>, on_finished: Box<dyn Fn() + Send + Sync>) -> Arc<Self> {
+        let own_folders = [&kit.config.folders.data, TemporaryFolder::parent()];
         Arc::new(Self {
             jobs: Arc::new(Jobs::new(kit.events.clone(), on_finished)),
-            tracker: Arc::new(Tracker::new(kit.workspace.clone())),
+            tracker: Arc::new(Tracker::new(kit.workspace.clone()).leaving_out(&own_folders)),
             sandbox: OnceLock::new(),
             temporary: TemporaryFolder::new("tmp"),
             stop: Mutex::default(),
