@@ -16,6 +16,8 @@ pub mod protocol;
 pub mod provider;
 pub mod seam;
 pub mod search;
+pub mod server;
+pub mod session;
 pub mod skills;
 pub mod store;
 pub mod text;

@@ -66,7 +66,23 @@ impl Memory {
         prompt: Option<(Input, Vec<Message>)>,
         ask_again: bool,
     ) -> Result<Vec<EventKind>> {
-        let keeps_calls = ask_again && prompt.is_none() && self.read(Conversation::is_waiting);
+        self.close_interrupted(ask_again && prompt.is_none())?;
+        let (input, messages) = prompt.unzip();
+        let mut entries = vec![Entry::TurnStarted { cause, input }];
+        let mut events = Vec::from_iter(entries[0].event());
+        if let Some(messages) = messages {
+            let steering = self.steering();
+            entries.extend(steering.is_some().then_some(Entry::Dequeued));
+            events.extend(steering.unwrap_or_default());
+            entries.extend(messages.into_iter().map(Entry::from));
+        }
+        self.store(Some(id), &entries)?;
+        Ok(events)
+    }
+
+    /// Answers the calls that a crash left without a result, and ends their turn.
+    pub fn close_interrupted(&self, ask_again: bool) -> Result<()> {
+        let keeps_calls = ask_again && self.read(Conversation::is_waiting);
         let mut is_first = true;
         while let Some(call) = self.read(|it| it.unanswered().front().cloned()).filter(|_| !keeps_calls) {
             // Calls with effects run one at a time, so only the first without a result can have begun.
@@ -81,18 +97,7 @@ impl Memory {
         if self.unfinished_turn().is_some() {
             self.store(None, &[Self::interruption()])?;
         }
-
-        let (input, messages) = prompt.unzip();
-        let mut entries = vec![Entry::TurnStarted { cause, input }];
-        let mut events = Vec::from_iter(entries[0].event());
-        if let Some(messages) = messages {
-            let steering = self.steering();
-            entries.extend(steering.is_some().then_some(Entry::Dequeued));
-            events.extend(steering.unwrap_or_default());
-            entries.extend(messages.into_iter().map(Entry::from));
-        }
-        self.store(Some(id), &entries)?;
-        Ok(events)
+        Ok(())
     }
 
     /// Ends the turn. The event is sent even if the store fails, and then says so.

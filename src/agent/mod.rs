@@ -122,9 +122,13 @@ impl Turn<'_> {
             if reply.calls().next().is_some() || reply.stop == Stop::Pause || memory.is_steered() {
                 continue;
             }
-            if hook_returns < MAX_HOOK_RETURNS && self.notes_from_hooks(|hook| hook.turn_end(&reply)).await? {
+            if self.notes_from_hooks(|hook| hook.turn_end(&reply)).await? {
                 hook_returns += 1;
-                continue;
+                if hook_returns <= MAX_HOOK_RETURNS {
+                    continue;
+                }
+                let message = format!("A hook still objects after sending the model back {MAX_HOOK_RETURNS} times.");
+                memory.events.notice(Severity::Warning, message);
             }
             return Ok(if self.cancel.is_cancelled() { Ending::CANCELLED } else { Ending::after(&reply) });
         }

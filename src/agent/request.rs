@@ -30,13 +30,6 @@ impl Turn<'_> {
         if self.notes_from_hooks(|hook| hook.before_request(sendable.request(agent))).await? {
             sendable = agent.sendable()?;
         }
-        // Newer models refuse a conversation that ends with their own words.
-        if let Some(Message::Assistant(last)) = sendable.messages.last().map(|message| &**message)
-            && last.stop != Stop::Pause
-        {
-            memory.append([Message::note("Go on from where you stopped.").into()])?;
-            sendable = agent.sendable()?;
-        }
 
         self.guards.count_step();
         let on_delta = &mut |delta: Delta<'_>| agent.show(delta);

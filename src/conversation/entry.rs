@@ -81,6 +81,12 @@ pub struct Choices {
     pub thinking: Option<Thinking>,
 }
 
+impl Record {
+    pub fn now(turn: Option<TurnId>, entry: Entry) -> Self {
+        Self { turn, at: jiff::Timestamp::now().as_millisecond(), entry }
+    }
+}
+
 impl From<Message> for Entry {
     fn from(message: Message) -> Self {
         Self::Message(Arc::new(message))

@@ -2,6 +2,8 @@
 //!
 //! These types are stored as JSON, so a change to them is a change to the store's format.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -163,6 +165,25 @@ impl Message {
                 Self::Developer(text) | Self::Note(text) => estimate_tokens(text),
                 Self::Assistant(reply) => reply.blocks.iter().map(of_block).sum(),
             }
+    }
+}
+
+impl Image {
+    /// The picture in `bytes`, or `None` if they are not of a kind that models take.
+    pub fn of(bytes: &[u8]) -> Option<anyhow::Result<Self>> {
+        // Providers take at most 5 MB of Base64.
+        const MAX_BYTES: usize = 3_750_000;
+        let media_type = match bytes {
+            [0x89, b'P', b'N', b'G', ..] => "image/png",
+            [0xff, 0xd8, 0xff, ..] => "image/jpeg",
+            [b'G', b'I', b'F', b'8', ..] => "image/gif",
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+            _ => return None,
+        };
+        Some(match bytes.len() {
+            ..=MAX_BYTES => Ok(Self { media_type: media_type.into(), data: BASE64_STANDARD.encode(bytes) }),
+            _ => Err(anyhow::anyhow!("the picture is over the limit of {MAX_BYTES} bytes")),
+        })
     }
 }
 

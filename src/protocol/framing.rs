@@ -21,7 +21,10 @@ pub enum FrameError {
 
 /// Cuts a byte stream into message bodies.
 #[derive(Debug, Default)]
-pub struct Decoder(State);
+pub struct Decoder {
+    state: State,
+    skipped: Vec<u8>,
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 enum State {
@@ -37,7 +40,7 @@ impl Decoder {
     /// Takes the next frame off the front of `input`, or returns `None` if more bytes are needed.
     pub fn next(&mut self, input: &mut BytesMut) -> Option<Result<Bytes, FrameError>> {
         loop {
-            match self.0 {
+            match self.state {
                 State::Header => {
                     let window = &input[..input.len().min(MAX_HEADER_BYTES)];
                     let end = memmem::find(window, b"\r\n\r\n");
@@ -46,44 +49,54 @@ impl Decoder {
                     }
                     let Some((end, length)) = end.and_then(|end| Some((end, content_length(&window[..end])?))) else {
                         input.advance(1);
-                        self.0 = State::Lost;
+                        self.state = State::Lost;
                         return Some(Err(FrameError::Header));
                     };
                     input.advance(end + 4);
                     if length > MAX_BODY_BYTES {
-                        self.0 = State::Skipping(length);
+                        self.state = State::Skipping(length);
                         return Some(Err(FrameError::TooLarge(length)));
                     }
-                    self.0 = State::Body(length);
+                    self.state = State::Body(length);
                 }
                 State::Body(length) if input.len() < length => return None,
                 State::Body(length) => {
-                    self.0 = State::Header;
+                    self.state = State::Header;
                     return Some(Ok(input.split_to(length).freeze()));
                 }
                 // No JSON text holds a raw CRLF pair after a header's name, so a wrong length cannot swallow the rest.
                 State::Skipping(length) if memmem::find(&input[..input.len().min(length)], b"\r\n\r\n").is_some() => {
-                    self.0 = State::Lost;
+                    self.state = State::Lost;
                 }
                 State::Skipping(length) if input.len() < length => {
                     let done = input.len().saturating_sub(MAX_HEADER_BYTES);
-                    input.advance(done);
-                    self.0 = State::Skipping(length - done);
+                    self.skip(input, done);
+                    self.state = State::Skipping(length - done);
                     return None;
                 }
                 State::Skipping(length) => {
-                    input.advance(length);
-                    self.0 = State::Header;
+                    self.skip(input, length);
+                    self.state = State::Header;
                 }
                 State::Lost => {
                     let found =
                         input.windows(LENGTH_HEADER.len()).position(|it| it.eq_ignore_ascii_case(LENGTH_HEADER));
-                    input.advance(found.unwrap_or(input.len().saturating_sub(LENGTH_HEADER.len())));
+                    self.skip(input, found.unwrap_or(input.len().saturating_sub(LENGTH_HEADER.len())));
                     found?;
-                    self.0 = State::Header;
+                    self.state = State::Header;
                 }
             }
         }
+    }
+
+    /// The start of what has been passed over since the last call, to tell what was lost.
+    pub fn take_skipped(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.skipped)
+    }
+
+    fn skip(&mut self, input: &mut BytesMut, count: usize) {
+        self.skipped.extend(input[..count].iter().take(MAX_HEADER_BYTES - self.skipped.len()));
+        input.advance(count);
     }
 }
 

@@ -6,7 +6,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, TransactionBehavio
 use super::lock::Lock;
 use super::log::{self, Log};
 use super::transcript::Transcript;
-use super::{Store, StoreError, now};
+use super::{Store, StoreError};
 use crate::conversation::{Entry, Message};
 use crate::protocol::{SessionId, SessionSummary};
 
@@ -22,7 +22,11 @@ impl Store {
         let row = self.with(|connection| {
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let insert = "INSERT INTO sessions (key, workspace, name, updated_at) VALUES (?, ?, ?, ?)";
-            named(transaction.execute(insert, params![id.as_str(), workspace, name, now()]), name)?;
+            named(
+                transaction
+                    .execute(insert, params![id.as_str(), workspace, name, jiff::Timestamp::now().as_millisecond()]),
+                name,
+            )?;
             let row = transaction.last_insert_rowid();
             content.records.iter().try_for_each(|record| log::insert_record(&transaction, row, record))?;
             content.changes.iter().try_for_each(|change| log::insert_change(&transaction, row, change).map(drop))?;

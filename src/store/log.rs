@@ -9,8 +9,8 @@ use rusqlite::{Connection, Params, Row, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use super::Store;
 use super::lock::Lock;
-use super::{Store, now};
 use crate::conversation::{Entry, Record};
 use crate::protocol::{SessionId, TurnId};
 use crate::text::clip;
@@ -58,11 +58,7 @@ impl Log {
         self.store.with(|connection| {
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             for entry in entries {
-                insert_record(
-                    &transaction,
-                    self.row,
-                    &Record { turn: turn.cloned(), at: now(), entry: entry.clone() },
-                )?;
+                insert_record(&transaction, self.row, &Record::now(turn.cloned(), entry.clone()))?;
             }
             Ok(transaction.commit()?)
         })

@@ -68,6 +68,11 @@ impl Store {
         Ok(Self { connection: Arc::new(Mutex::new(connection)), file: None })
     }
 
+    /// The same store, for long work that should not hold up this connection.
+    pub fn another_connection(&self) -> Result<Self> {
+        self.file.as_deref().map_or_else(|| Ok(self.clone()), Self::open)
+    }
+
     fn with<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
         work(&mut self.connection.lock()).map_err(|error| explain(error, self.file.as_deref()))
     }
@@ -90,8 +95,4 @@ fn explain(error: anyhow::Error, file: Option<&Path>) -> anyhow::Error {
         None if error.is::<StoreError>() => error,
         _ => anyhow!("the store {file}: {error:#}"),
     }
-}
-
-fn now() -> i64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
 }

@@ -162,13 +162,6 @@ impl Workspace {
         self.visible(self.documents.writes.since(since))
     }
 
-    pub fn saved_since(&self, since: Instant) -> Vec<(PathBuf, Rope)> {
-        self.written_since(since)
-            .into_iter()
-            .filter_map(|(path, content)| Some((path, content.text()?.clone())))
-            .collect()
-    }
-
     pub fn note_written(&self, path: &Path, content: FileContent) {
         self.documents.writes.note(path, content);
     }

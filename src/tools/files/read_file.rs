@@ -5,8 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use ropey::Rope;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -24,8 +22,6 @@ const MAX_PAGE_BYTES: usize = Spill::LIMIT - 1000;
 const MAX_LINE_BYTES: usize = 10_000;
 /// A closed file over this size is read in passing, not loaded.
 const MAX_LOADED_BYTES: u64 = 16 << 20;
-/// Providers take at most 5 MB of Base64.
-pub const MAX_IMAGE_BYTES: usize = 3_750_000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -81,31 +77,16 @@ pub async fn read(workspace: &Workspace, path: &Path, window: Window) -> Result<
     match workspace.read(path).await?.content {
         FileContent::Missing => bail!("{name} does not exist."),
         FileContent::Text(text, _) => Ok(Reading { content: page_of_text(&text, window)?.into(), text: Some(text) }),
-        FileContent::Bytes(bytes) => match image_type(&bytes) {
-            Some(media_type) => {
-                ensure!(
-                    bytes.len() <= MAX_IMAGE_BYTES,
-                    "{name} is a picture over the limit of {MAX_IMAGE_BYTES} bytes."
-                );
-                let images = vec![Image { media_type: media_type.into(), data: BASE64_STANDARD.encode(bytes) }];
-                Ok(Reading { content: Content { text: format!("{name} is this picture."), images }, text: None })
-            }
+        FileContent::Bytes(bytes) => match Image::of(&bytes).transpose().with_context(|| name.clone())? {
+            Some(image) => Ok(Reading {
+                content: Content { text: format!("{name} is this picture."), images: vec![image] },
+                text: None,
+            }),
             None => {
                 let page = offload(bytes.len(), move || page_of_stream(&*bytes, window)).await.context(name)?;
                 Ok(plain(page + "\n[The file is not valid UTF-8; \u{fffd} stands for the bytes that are not.]"))
             }
         },
-    }
-}
-
-/// The media type of the pictures that models take.
-pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
-        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
-        _ => None,
     }
 }
 

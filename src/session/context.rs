@@ -1,0 +1,86 @@
+//! The notes that a session adds as a turn goes on: finished jobs, and the instructions of folders that it enters.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+
+use anyhow::Result;
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use super::{Session, instructions};
+use crate::conversation::{Message, Reply, ToolResult, paths_in};
+use crate::hooks::Hook;
+use crate::seam::Request;
+use crate::workspace::{Access, Workspace};
+
+pub(super) struct Context {
+    session: Weak<Session>,
+    workspace: Arc<Workspace>,
+    folders: Mutex<Folders>,
+}
+
+#[derive(Default)]
+struct Folders {
+    entered: Vec<PathBuf>,
+    /// Those that have been looked at since the conversation began with `first_message`. A compaction changes that
+    /// message, and may drop their notes.
+    checked: HashSet<PathBuf>,
+    first_message: Option<Arc<Message>>,
+}
+
+impl Context {
+    pub fn new(session: Weak<Session>, workspace: Arc<Workspace>) -> Self {
+        Self { session, workspace, folders: Mutex::default() }
+    }
+
+    fn new_instructions(&self, messages: &[Arc<Message>]) -> Vec<String> {
+        let Folders { entered, checked, first_message } = &mut *self.folders.lock();
+        if first_message.as_ref().map(Arc::as_ptr) != messages.first().map(Arc::as_ptr) {
+            (*first_message, *checked) = (messages.first().cloned(), HashSet::new());
+        }
+        let is_known =
+            |text: &String| messages.iter().any(|it| matches!(&**it, Message::Note(note) if note.contains(text)));
+        let unchecked = entered.drain(..).filter(|folder| checked.insert(folder.clone()));
+        unchecked
+            .filter_map(|folder| instructions::of_subfolder(&self.workspace, &folder))
+            .filter(|text| !is_known(text))
+            .collect()
+    }
+}
+
+#[async_trait]
+impl Hook for Context {
+    async fn before_request(&self, request: Request<'_>) -> Result<Option<String>> {
+        let mut notes = self.new_instructions(request.messages);
+        notes.extend(self.session.upgrade().and_then(|session| session.rig().commands.take_finished()));
+        Ok((!notes.is_empty()).then(|| notes.join("\n\n")))
+    }
+
+    async fn after_request(&self, reply: &Reply) -> Result<()> {
+        // The end of the turn announces the last request's usage.
+        self.session.upgrade().filter(|_| reply.calls().next().is_some()).map(|session| session.announce());
+        Ok(())
+    }
+
+    async fn after_tool(&self, arguments: &Value, result: &ToolResult) -> Result<Option<String>> {
+        if result.name == "todo" {
+            self.session.upgrade().map(|session| session.announce());
+        }
+        let roots = self.workspace.roots();
+        for path in paths_in(arguments).iter().filter_map(|name| self.workspace.resolve(name, Access::Read).ok()) {
+            let below_a_root =
+                |folder: &&std::path::Path| *folder != roots[0] && roots.iter().any(|root| folder.starts_with(root));
+            let mut folders: Vec<_> = path
+                .ancestors()
+                .skip(usize::from(!path.is_dir()))
+                .take_while(below_a_root)
+                .map(PathBuf::from)
+                .collect();
+            folders.reverse();
+            self.folders.lock().entered.extend(folders);
+        }
+        Ok(None)
+    }
+}
