@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::jobs::Jobs;
+use crate::conversation::ToolResult;
 use crate::protocol::JobId;
 use crate::seam::{Effect, Tool};
 use crate::tools::typed;
@@ -39,6 +40,13 @@ pub(super) fn status(jobs: &Arc<Jobs>) -> Arc<dyn Tool> {
 pub(super) fn kill(jobs: &Arc<Jobs>) -> Arc<dyn Tool> {
     let jobs = jobs.clone();
     typed("job_kill", "Stop a background job.", Effect::Changes, move |Kill { id }, _| end(jobs.clone(), JobId(id)))
+}
+
+/// Whether a result is `job_status` saying that a job still runs. Asking that again is waiting, not being stuck.
+pub fn is_poll(result: &ToolResult) -> bool {
+    // The first job that is named is the one asked about, or a running one if there is any.
+    let first = result.content.text.lines().find_map(|line| line.strip_prefix("bg-")?.split_once(' '));
+    result.name == "job_status" && first.is_some_and(|(_, status)| status.starts_with("(running"))
 }
 
 fn overview(jobs: &Jobs) -> String {

@@ -16,6 +16,7 @@ mod start;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
+pub use job_tools::is_poll;
 use jobs::Jobs;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
