@@ -1,3 +1,5 @@
 //! The `pilcrow` binary.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    pilcrow::cli::main()
+}

@@ -68,7 +68,7 @@ pub struct Connection {
 
 impl Connection {
     /// Starts `command` and calls `receive` from the reading thread, where it must not wait for a response.
-    pub fn spawn(command: &mut Command, receive: impl FnMut(&Link, Incoming) + Send + 'static) -> io::Result<Self> {
+    pub fn spawn(command: &mut Command, receive: impl FnMut(Incoming) + Send + 'static) -> io::Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let output = child.stdout.take().expect("stdout is piped");
         let link = Link(Arc::new(Shared {
@@ -166,7 +166,7 @@ impl Link {
         self.0.input.lock().take();
     }
 
-    fn read(&self, mut output: ChildStdout, mut receive: impl FnMut(&Link, Incoming)) {
+    fn read(&self, mut output: ChildStdout, mut receive: impl FnMut(Incoming)) {
         let (mut decoder, mut unread, mut chunk) = (framing::Decoder::default(), BytesMut::new(), vec![0; 1 << 16]);
         loop {
             match output.read(&mut chunk) {
@@ -176,14 +176,14 @@ impl Link {
             }
             while let Some(frame) = decoder.next(&mut unread) {
                 match frame.map_err(anyhow::Error::from).and_then(|body| self.sort(&body)) {
-                    Ok(Some(incoming)) => receive(self, incoming),
+                    Ok(Some(incoming)) => receive(incoming),
                     Ok(None) => {}
-                    Err(error) => receive(self, Incoming::Other(json!({"unreadable": error.to_string()}))),
+                    Err(error) => receive(Incoming::Other(json!({"unreadable": error.to_string()}))),
                 }
             }
         }
         self.0.waiting.lock().take();
-        receive(self, Incoming::Closed);
+        receive(Incoming::Closed);
     }
 
     /// Hands a response to whoever waits for it, and returns anything else.

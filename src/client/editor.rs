@@ -1,15 +1,19 @@
 //! A stand-in editor: it holds buffers, reports changes to them, and answers the server's requests.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail};
+use parking_lot::Mutex;
 use serde_json::{Value, from_value, json};
 use tower_lsp::lsp_types::request::Request;
 use url::Url;
 
 use super::buffer::{Buffer, Encoding};
-use super::connection::{Link, RpcError, ServerRequest};
+use super::connection::{Connection, Incoming, Link, RpcError, ServerRequest};
 use crate::protocol::method::{ApplyEdit, EditorDiagnostics, EditorNavigate, EditorSync, code};
 use crate::protocol::*;
 
@@ -35,6 +39,23 @@ pub fn initialize_params(root: &Path, encoding: Encoding, services: EditorServic
     })
 }
 
+/// Starts a server with an editor attached. `forward` gets every message that the editor does not answer.
+pub fn connect(
+    command: &mut Command,
+    root: &Path,
+    encoding: Encoding,
+    mut forward: impl FnMut(Incoming) + Send + 'static,
+) -> io::Result<(Connection, Arc<Mutex<Editor>>)> {
+    let attached = Arc::new(OnceLock::<Arc<Mutex<Editor>>>::new());
+    let editor = attached.clone();
+    let connection = Connection::spawn(command, move |incoming| match incoming {
+        Incoming::Request(request) if editor.wait().lock().answers(&request) => {}
+        other => forward(other),
+    })?;
+    let editor = attached.get_or_init(|| Arc::new(Mutex::new(Editor::new(connection.link.clone(), root, encoding))));
+    Ok((connection, editor.clone()))
+}
+
 /// Buffers, named by absolute path or by path from the root.
 pub struct Editor {
     link: Link,
@@ -45,13 +66,14 @@ pub struct Editor {
     pub diagnostics: Vec<Diagnostic>,
     /// The answer to `pilcrow/editor/navigate`.
     pub navigation: NavigateResponse,
-    /// The methods that [`Editor::answers`] leaves to the owner.
+    /// The methods that are left for the owner to answer.
     pub taken_over: BTreeSet<String>,
+    /// Every request that the server has sent.
+    pub asked: Vec<ServerRequest>,
 }
 
 impl Editor {
-    /// An editor with no file open.
-    pub fn new(link: Link, root: &Path, encoding: Encoding) -> Self {
+    fn new(link: Link, root: &Path, encoding: Encoding) -> Self {
         Self {
             link,
             root: root.into(),
@@ -60,6 +82,7 @@ impl Editor {
             diagnostics: Vec::new(),
             navigation: NavigateResponse::default(),
             taken_over: BTreeSet::new(),
+            asked: Vec::new(),
         }
     }
 
@@ -140,7 +163,8 @@ impl Editor {
     }
 
     /// Answers a request unless its method has been taken over. Returns whether it did.
-    pub fn answers(&mut self, request: &ServerRequest) -> bool {
+    fn answers(&mut self, request: &ServerRequest) -> bool {
+        self.asked.push(request.clone());
         let ours = !self.taken_over.contains(&request.method);
         if ours {
             self.serve(request);

@@ -8,7 +8,7 @@ use super::{Server, Value};
 impl Server {
     /// The stand-in editor. It answers no request while this is held.
     pub fn editor(&self) -> MutexGuard<'_, Editor> {
-        self.editor.wait().lock()
+        self.editor.lock()
     }
 
     #[track_caller]
@@ -59,6 +59,6 @@ impl Server {
 
     /// The parameters of each `method` request that the server has sent.
     pub fn asked(&self, method: &str) -> Vec<Value> {
-        self.served.lock().iter().filter(|it| it.method == method).map(|it| it.params.clone()).collect()
+        self.editor().asked.iter().filter(|it| it.method == method).map(|it| it.params.clone()).collect()
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::ops::Deref;
 use std::process::ExitStatus;
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use parking_lot::Mutex;
 use pilcrow::client::connection::{Connection, Incoming, Link, RpcError, ServerRequest};
-use pilcrow::client::editor::Editor;
+use pilcrow::client::editor::{Editor, connect};
 use pilcrow::protocol::{Event, SessionId};
 use tempfile::NamedTempFile;
 use tower_lsp::lsp_types::request::Request;
@@ -26,8 +26,7 @@ pub struct Server {
     pub session_id: Option<SessionId>,
     /// Every event that has been waited past, oldest first.
     pub events: Vec<Event>,
-    pub(super) editor: Arc<OnceLock<Mutex<Editor>>>,
-    pub(super) served: Arc<Mutex<Vec<ServerRequest>>>,
+    pub(super) editor: Arc<Mutex<Editor>>,
     incoming: mpsc::Receiver<Incoming>,
     unseen_events: VecDeque<Event>,
     unseen_requests: Vec<ServerRequest>,
@@ -39,23 +38,12 @@ pub struct Server {
 impl Server {
     pub(super) fn spawn(setup: Setup) -> Self {
         let log = NamedTempFile::new_in(&setup.outer).unwrap();
-        let (editor, served) = (Arc::new(OnceLock::<Mutex<Editor>>::new()), Arc::<Mutex<Vec<_>>>::default());
         let (sender, incoming) = mpsc::channel();
-        let receive = {
-            let (editor, served) = (editor.clone(), served.clone());
-            move |_: &Link, message| {
-                if let Incoming::Request(request) = &message {
-                    served.lock().push(request.clone());
-                    if editor.wait().lock().answers(request) {
-                        return;
-                    }
-                }
-                let _ = sender.send(message);
-            }
-        };
-        let connection = Connection::spawn(setup.pilcrow(&["serve"]).stderr(log.reopen().unwrap()), receive).unwrap();
+        let mut command = setup.pilcrow(&["serve"]);
+        command.stderr(log.reopen().unwrap());
+        let (connection, editor) =
+            connect(&mut command, &setup.root, setup.encoding, move |it| drop(sender.send(it))).unwrap();
         let link = connection.link.clone();
-        editor.get_or_init(|| Mutex::new(Editor::new(link.clone(), &setup.root, setup.encoding)));
         Self {
             link,
             setup,
@@ -63,7 +51,6 @@ impl Server {
             session_id: None,
             events: Vec::new(),
             editor,
-            served,
             incoming,
             unseen_events: VecDeque::new(),
             unseen_requests: Vec::new(),

@@ -1,0 +1,143 @@
+//! `pilcrow chat --tui`: the chat on a screen of its own.
+
+mod composer;
+mod dialog;
+mod draw;
+mod keys;
+mod screen;
+mod transcript;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use composer::Composer;
+use dialog::Dialog;
+use transcript::Transcript;
+
+use super::completion::Completions;
+use super::keyboard::history_file;
+use super::review;
+use super::session::SERVER_GONE;
+use super::{Input, Launch, Session, Which};
+use crate::protocol::*;
+
+/// How often the spinner moves.
+const TICK: Duration = Duration::from_millis(100);
+/// However fast events come, the screen is drawn at most this often. A key is drawn at once.
+const FRAME: Duration = Duration::from_millis(25);
+
+struct App {
+    session: Session,
+    transcript: Transcript,
+    composer: Composer,
+    dialog: Dialog,
+    /// Accepts every approval but `trust`.
+    yes: bool,
+    /// The last key was Ctrl+C.
+    leaving: bool,
+    turn_started: Instant,
+    /// The session to show once the turn has ended.
+    switch: Option<SessionId>,
+    exit: Option<u8>,
+}
+
+/// Chats until the user leaves, and returns the exit code.
+pub fn chat(mut launch: Launch, which: &Which, yes: bool) -> Result<u8> {
+    launch.capture_log = true;
+    let mut session = Session::open(&launch, which)?;
+    session.client.catch_signals()?;
+    if let Some(problem) = session.learn_model() {
+        session.view.notice(Severity::Warning, problem);
+    }
+    let mut screen = screen::Screen::enter(session.client.sender.clone())?;
+    let mut app = App {
+        composer: Composer::new(Completions::new(session.client.link.clone()), history_file(&launch, which)),
+        session,
+        transcript: Transcript::default(),
+        dialog: Dialog::default(),
+        yes,
+        leaving: false,
+        turn_started: Instant::now(),
+        switch: None,
+        exit: None,
+    };
+    loop {
+        screen.draw(|frame| app.draw(frame))?;
+        let drawn = Instant::now();
+        let mut input = app.session.client.next(app.still_for());
+        let woken = Instant::now();
+        while let Some(next) = input {
+            let wait =
+                if matches!(next, Input::Terminal(_)) { Duration::ZERO } else { FRAME.saturating_sub(drawn.elapsed()) };
+            app.take(next)?;
+            if let Some(code) = app.exit {
+                return Ok(code);
+            }
+            input = (woken.elapsed() < TICK).then(|| app.session.client.next(wait)).flatten();
+        }
+    }
+}
+
+impl App {
+    /// How long the screen stays right with no input.
+    fn still_for(&self) -> Duration {
+        let view = &self.session.view;
+        if view.running.is_some() && view.approvals.is_empty() {
+            TICK
+        } else if view.running_jobs().next().is_some() {
+            Duration::from_secs(1)
+        } else {
+            Duration::MAX
+        }
+    }
+
+    fn take(&mut self, input: Input) -> Result<()> {
+        let outcome = match input {
+            Input::Event(event) if self.session.view.wants(&event) => self.event(&event),
+            Input::Terminal(event) => self.terminal_event(event),
+            Input::Interrupt => {
+                self.interrupt();
+                Ok(())
+            }
+            Input::Log(line) => {
+                self.session.view.notice(Severity::Info, line);
+                Ok(())
+            }
+            Input::Terminate(code) => {
+                self.exit = Some(code);
+                Ok(())
+            }
+            Input::Closed => bail!(SERVER_GONE),
+            Input::Event(_) | Input::Line(_) => Ok(()),
+        };
+        if let Err(error) = outcome {
+            self.session.view.notice(Severity::Error, format!("{error:#}"));
+        }
+        Ok(())
+    }
+
+    fn event(&mut self, event: &Event) -> Result<()> {
+        let first = self.session.apply(event);
+        self.transcript.forget_from(first);
+        match &event.kind {
+            EventKind::TurnStarted { .. } => self.turn_started = Instant::now(),
+            EventKind::Approval(approval) if self.yes && approval.kind != ApprovalKind::Trust => {
+                self.answer(review::whole(approval, Decision::Accept, None))?;
+            }
+            EventKind::Approval(_) | EventKind::ApprovalClosed { .. } => self.dialog.refresh(!self.composer.is_empty()),
+            EventKind::Switched { to } => self.switch = Some(to.clone()),
+            _ => {}
+        }
+        if let Some(to) = self.switch.take_if(|_| self.session.view.running.is_none()) {
+            self.session.switch(to)?;
+            self.transcript = Transcript::default();
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, answer: AnswerParams) -> Result<()> {
+        let warning = self.session.answer(answer)?;
+        warning.into_iter().for_each(|warning| self.session.view.notice(Severity::Warning, warning));
+        Ok(())
+    }
+}
