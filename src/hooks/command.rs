@@ -1,8 +1,6 @@
 //! A hook from the settings: a shell command that reads one JSON object and may print one.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -13,14 +11,10 @@ use crate::config::{HookEvent, HookSettings, names_match};
 use crate::conversation::{Message, Reply, ToolResult};
 use crate::seam::Request;
 
-/// How often a `turn_end` hook may send the model back to work for one prompt. Tests may be past its mending.
-const MAX_CONTINUATIONS: u32 = 10;
-
 /// Runs one command at one event.
 pub struct CommandHook {
     settings: HookSettings,
     around: Surroundings,
-    continued: AtomicU32,
 }
 
 /// Unknown fields are errors, so that a misspelt denial does not allow.
@@ -43,7 +37,7 @@ enum Decision {
 impl CommandHook {
     /// Starts nothing yet.
     pub fn new(settings: HookSettings, around: Surroundings) -> Self {
-        Self { settings, around, continued: AtomicU32::new(0) }
+        Self { settings, around }
     }
 
     fn covers(&self, tool: &str) -> bool {
@@ -71,7 +65,7 @@ impl CommandHook {
 
     async fn note(&self, event: HookEvent, facts: impl FnOnce() -> Value) -> Result<Option<String>> {
         let note = self.fire(event, facts).await?.note;
-        Ok(note.filter(|note| !note.trim().is_empty()).map(&*self.around.clean))
+        Ok(note.filter(|note| !note.trim().is_empty()))
     }
 }
 
@@ -82,11 +76,8 @@ impl Hook for CommandHook {
     }
 
     async fn before_request(&self, request: Request<'_>) -> Result<Option<String>> {
-        let prompt = new_prompt(request);
-        if prompt.is_some() {
-            self.continued.store(0, Ordering::Relaxed);
-        }
-        let facts = || json!({"model": request.prefix.model, "messages": request.messages.len(), "prompt": prompt});
+        let Request { prefix, messages, .. } = request;
+        let facts = || json!({"model": prefix.model, "messages": messages.len(), "prompt": new_prompt(request)});
         self.note(HookEvent::BeforeRequest, facts).await
     }
 
@@ -102,7 +93,7 @@ impl Hook for CommandHook {
         }
         let output = self.fire(HookEvent::BeforeTool, || json!({"tool": name, "arguments": arguments})).await?;
         if output.decision == Some(Decision::Deny) {
-            return Ok(Ruling::Deny(output.reason.map_or_else(|| "no reason given".into(), &*self.around.clean)));
+            return Ok(Ruling::Deny(output.reason.unwrap_or_else(|| "no reason given".into())));
         }
         Ok(output.arguments.map_or(Ruling::Allow, |arguments| Ruling::Rewrite(arguments.into())))
     }
@@ -117,15 +108,7 @@ impl Hook for CommandHook {
     }
 
     async fn turn_end(&self, reply: &Reply) -> Result<Option<String>> {
-        let continued = self.continued.load(Ordering::Relaxed);
-        let note = self.note(HookEvent::TurnEnd, || json!({"text": reply.text(), "continued": continued})).await?;
-        ensure!(
-            note.is_none() || continued < MAX_CONTINUATIONS,
-            "the hook `{:.80}` is still not satisfied after {MAX_CONTINUATIONS} more tries, so the turn ends here",
-            self.settings.command.trim()
-        );
-        self.continued.fetch_add(note.is_some().into(), Ordering::Relaxed);
-        Ok(note)
+        self.note(HookEvent::TurnEnd, || json!({"text": reply.text()})).await
     }
 }
 

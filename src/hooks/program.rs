@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -24,8 +23,6 @@ pub struct Surroundings {
     pub environment: Environment,
     /// The variables that are taken out of it.
     pub keys: Vec<String>,
-    /// Makes what they print fit for the model: without secrets, and not too long.
-    pub clean: Arc<dyn Fn(String) -> String + Send + Sync>,
 }
 
 /// What the command prints, if it succeeds. Whatever it leaves running is ended.
@@ -52,7 +49,7 @@ pub(super) async fn run(hook: &HookSettings, around: &Surroundings, input: &[u8]
     let all = async { tokio::try_join!(feed, read(stdout), read(stderr), exit) };
     let ((), stdout, stderr, status) =
         tokio::time::timeout(limit, all).await.ok().with_context(|| format!("it timed out after {limit:?}"))??;
-    ensure!(status.success(), "it ended with {status}{}", quote(around, &stderr));
+    ensure!(status.success(), "it ended with {status}{}", quote(&stderr));
     Ok(stdout)
 }
 
@@ -63,10 +60,12 @@ async fn read(stream: impl AsyncRead + Unpin) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn quote(around: &Surroundings, stderr: &[u8]) -> String {
-    let text = (around.clean)(strip_ansi_escapes::strip_str(String::from_utf8_lossy(stderr.trim_ascii())));
-    match &text[text.ceil_char_boundary(text.len().saturating_sub(QUOTED_BYTES))..] {
+/// The last lines of stderr. They are whole, since half of a secret would not be masked.
+fn quote(stderr: &[u8]) -> String {
+    let text = strip_ansi_escapes::strip_str(String::from_utf8_lossy(stderr.trim_ascii()));
+    let excess = &text[..text.floor_char_boundary(text.len().saturating_sub(QUOTED_BYTES))];
+    match &text[excess.rfind('\n').map_or(0, |end| end + 1)..] {
         "" => String::new(),
-        end => format!(": {end}"),
+        lines => format!(": {lines}"),
     }
 }

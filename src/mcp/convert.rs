@@ -13,8 +13,6 @@ const MAX_TOOLS: usize = 500;
 const MAX_DESCRIPTION: usize = 4096;
 const MAX_SCHEMA_BYTES: usize = 64 << 10;
 const MAX_IMAGES: usize = 10;
-/// In base64.
-const MAX_IMAGE_BYTES: usize = 5 << 20;
 
 /// The tools by name, and a line for each that is left out.
 pub(super) fn specs(mut tools: Vec<Tool>) -> (Vec<ToolSpec>, Vec<String>) {
@@ -49,7 +47,7 @@ pub(super) fn content(result: CallToolResult) -> Result<Content> {
             images.push(image);
             format!("[Image {}]", images.len())
         }
-        _ => format!("[Left out: {what}. Only {MAX_IMAGES} PNG, JPEG, GIF or WebP images of 5 MiB each are shown.]"),
+        _ => format!("[Left out: {what}. Only {MAX_IMAGES} PNG, JPEG, GIF or WebP images of up to 3.75 MB are shown.]"),
     };
     for block in result.content {
         lines.push(match block {
@@ -77,15 +75,7 @@ pub(super) fn content(result: CallToolResult) -> Result<Content> {
 /// The picture in `data`, under the type that its bytes have, which is not always the one that a server names.
 fn image(mut data: String) -> Option<Image> {
     data.retain(|c| !c.is_ascii_whitespace());
-    let bytes = BASE64_STANDARD.decode(Some(&data).filter(|data| data.len() <= MAX_IMAGE_BYTES)?).ok()?;
-    let media_type = match bytes[..] {
-        [0x89, b'P', b'N', b'G', ..] => "image/png",
-        [0xff, 0xd8, 0xff, ..] => "image/jpeg",
-        [b'G', b'I', b'F', b'8', ..] => "image/gif",
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
-        _ => return None,
-    };
-    Some(Image { media_type: media_type.into(), data })
+    Image::of(&BASE64_STANDARD.decode(data).ok()?)?.ok()
 }
 
 #[cfg(test)]

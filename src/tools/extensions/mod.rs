@@ -38,7 +38,7 @@ impl Extensions {
     pub async fn start(kit: Arc<Kit>, more_servers: Vec<ServerConfig>) -> Self {
         let (config, root) = (&kit.config, kit.workspace.root());
         let host = host(config.clone(), root, kit.events.clone());
-        let command_hooks = command_hooks(&kit, &host.keys);
+        let command_hooks = command_hooks(&host);
         let (servers, skills) = tokio::join!(Servers::start(host, more_servers), SkillGuide::start(kit.clone()));
 
         let mut own_tools = vec![web_fetch::tool(&kit), skill_write::tool(&skills)];
@@ -80,17 +80,9 @@ fn host(config: Arc<Config>, root: &Path, events: Events) -> Host {
     Host { keys: provider::key_variables(&config), http: provider::http_client, config, root: root.to_owned(), events }
 }
 
-fn command_hooks(kit: &Kit, keys: &[String]) -> Vec<Arc<dyn Hook>> {
-    let around = || {
-        let (mask, spill) = (kit.mask.clone(), kit.spill.clone());
-        Surroundings {
-            root: kit.workspace.root().to_owned(),
-            environment: kit.config.environment.clone(),
-            keys: keys.to_vec(),
-            clean: Arc::new(move |text| spill.bound(mask.apply(text))),
-        }
-    };
-    kit.config
+fn command_hooks(Host { config, root, keys, .. }: &Host) -> Vec<Arc<dyn Hook>> {
+    let around = || Surroundings { root: root.clone(), environment: config.environment.clone(), keys: keys.clone() };
+    config
         .settings
         .extensions
         .hooks
