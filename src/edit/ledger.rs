@@ -119,7 +119,9 @@ impl Ledger {
         };
         let Author { turn, undoes } = author.clone();
         let body = serde_json::value::to_raw_value(&stored)?;
-        let record = self.log.add_change(&StoredChange { turn, undoes, path: path.to_owned(), landed: true, body })?;
+        let at = jiff::Timestamp::now().as_millisecond();
+        let change = StoredChange { turn, undoes, at, path: path.to_owned(), landed: true, body };
+        let record = self.log.add_change(&change)?;
         if let (Made::Lines(_), Some(after)) = (&step.made, step.after.text()) {
             latest.insert(path, after.clone());
         }
@@ -146,7 +148,7 @@ pub(super) fn steps(log: &Log, path: &Path) -> Result<Vec<(Author, Step)>> {
     Ok(steps)
 }
 
-fn read(body: &str, latest: &mut Rope) -> Result<Step> {
+pub(super) fn read(body: &str, latest: &mut Rope) -> Result<Step> {
     Ok(match serde_json::from_str(body)? {
         Stored::Lines { base, hunks } => {
             let before = match base {

@@ -5,6 +5,7 @@
 //! otherwise it is a conflict, and is left out.
 
 mod buffer;
+mod diffs;
 mod hunk;
 mod land;
 mod ledger;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
+pub use diffs::diffs;
 use hunk::{Body, Hunk};
 use ledger::{Author, Ledger, Step};
 use parking_lot::Mutex;

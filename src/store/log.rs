@@ -29,6 +29,8 @@ pub struct StoredChange {
     pub turn: TurnId,
     /// The turn that this takes back.
     pub undoes: Option<TurnId>,
+    /// Milliseconds since 1970.
+    pub at: i64,
     pub path: PathBuf,
     /// A change is stored before it is made, and this is cleared if it then is not.
     pub landed: bool,
@@ -113,13 +115,14 @@ impl Log {
 
     /// Every change to one file, oldest first.
     pub fn changes_to(&self, path: &Path) -> Result<Vec<StoredChange>> {
-        let query = "SELECT path, turn, undoes, landed, body FROM changes WHERE session = ? AND path = ? ORDER BY id";
+        let query =
+            "SELECT path, turn, undoes, landed, body, at FROM changes WHERE session = ? AND path = ? ORDER BY id";
         self.query(query, params![self.row, path.as_os_str().as_bytes()], change)
     }
 
     pub(super) fn changes(&self) -> Result<Vec<StoredChange>> {
         self.query(
-            "SELECT path, turn, undoes, landed, body FROM changes WHERE session = ? ORDER BY id",
+            "SELECT path, turn, undoes, landed, body, at FROM changes WHERE session = ? ORDER BY id",
             [self.row],
             change,
         )
@@ -156,11 +159,13 @@ pub(super) fn insert_record(connection: &Connection, session: i64, record: &Reco
 }
 
 pub(super) fn insert_change(connection: &Connection, session: i64, change: &StoredChange) -> Result<i64> {
-    let StoredChange { turn, undoes, path, landed, body } = change;
+    let StoredChange { turn, undoes, at, path, landed, body } = change;
     let undoes = undoes.as_ref().map(TurnId::as_str);
     Ok(connection
-        .prepare_cached("INSERT INTO changes (session, turn, undoes, path, landed, body) VALUES (?, ?, ?, ?, ?, ?)")?
-        .insert(params![session, turn.as_str(), undoes, path.as_os_str().as_bytes(), landed, body.get()])?)
+        .prepare_cached(
+            "INSERT INTO changes (session, turn, undoes, path, landed, body, at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        )?
+        .insert(params![session, turn.as_str(), undoes, path.as_os_str().as_bytes(), landed, body.get(), at])?)
 }
 
 fn record(row: &Row<'_>) -> Result<Record> {
@@ -177,6 +182,7 @@ fn change(row: &Row<'_>) -> Result<StoredChange> {
         path: path(row)?,
         turn: TurnId(row.get(1)?),
         undoes: row.get::<_, Option<_>>(2)?.map(TurnId),
+        at: row.get(5)?,
         landed: row.get(3)?,
         body: RawValue::from_string(row.get(4)?).context("a change is damaged")?,
     })

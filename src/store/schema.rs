@@ -30,6 +30,7 @@ const MIGRATIONS: &[&str] = &["
         session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
         turn TEXT NOT NULL,
         undoes TEXT,
+        at INTEGER NOT NULL,
         path BLOB NOT NULL,
         landed INTEGER NOT NULL,
         body TEXT NOT NULL
