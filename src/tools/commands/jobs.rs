@@ -31,6 +31,8 @@ pub(super) struct Entry {
     pub execution: Arc<Execution>,
     /// Whether the model knows that it has ended.
     is_seen: AtomicBool,
+    /// Whether its end has been announced. News that was taken any sooner would wake nobody.
+    is_announced: AtomicBool,
 }
 
 impl Jobs {
@@ -50,7 +52,8 @@ impl Jobs {
     pub fn add(self: &Arc<Self>, command: &str, execution: Arc<Execution>, moved: bool) -> JobId {
         let mut all = self.all.lock();
         let number = all.last().map_or(1, |last| last.number + 1);
-        let entry = Arc::new(Entry { number, command: command.to_owned(), moved, execution, is_seen: false.into() });
+        let (command, is_seen, is_announced) = (command.to_owned(), false.into(), false.into());
+        let entry = Arc::new(Entry { number, command, moved, execution, is_seen, is_announced });
         if all.len() >= MAX_KEPT
             && let Some(oldest) = all.iter().position(|job| !job.is_running())
         {
@@ -74,6 +77,7 @@ impl Jobs {
             if self.running() > 0 {
                 tokio::time::sleep(GATHERING).await;
             }
+            entry.is_announced.store(true, Ordering::Relaxed);
             if !entry.is_seen.load(Ordering::Relaxed) {
                 (self.on_finished)();
             }
@@ -106,7 +110,7 @@ impl Jobs {
     pub fn take_unseen(&self) -> Option<String> {
         let mut unseen = self.all.lock().clone();
         unseen.retain(|job| !job.is_running() && !job.is_seen.load(Ordering::Relaxed));
-        unseen.iter().any(|job| job.execution.state() != JobState::Killed).then(|| {
+        unseen.iter().any(|job| job.is_announced.load(Ordering::Relaxed)).then(|| {
             unseen.iter().map(|job| format!("Background job {}", job.report())).collect::<Vec<_>>().join("\n\n")
         })
     }
