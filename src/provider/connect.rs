@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::catalog::Model;
 use super::discover::{self, Offer};
@@ -59,6 +59,11 @@ pub async fn connect(config: &Config, choice: &Choice) -> Result<Connection> {
     if found.is_none() && settings.base_url.is_some() {
         bail!("`base_url` is set without `provider`; set that to anthropic, openai, openai-chat or ollama");
     }
+    for (setting, tokens) in
+        [("context_window", settings.context_window), ("max_output_tokens", settings.max_output_tokens)]
+    {
+        ensure!(tokens != Some(0), "`{setting}` is 0; set it to a number of tokens, or remove it");
+    }
     let name = found.as_deref().unwrap_or("ollama");
     let transport = Transport::new(config, Endpoint::resolve(config, name)?).await?;
     let endpoint = &transport.endpoint;
@@ -74,6 +79,7 @@ pub async fn connect(config: &Config, choice: &Choice) -> Result<Connection> {
     let set_window = settings.context_window.or(settings.models.get(&offer.name).and_then(|own| own.context_window));
     let served_window = offer.facts.context_window;
     model.learn(offer.facts);
+    model.learn(endpoint.wire().usual_facts());
     let context_window = if endpoint.wire() == Wire::Ollama {
         let window = set_window.or(offer.preferred_window).unwrap_or(OLLAMA_WINDOW);
         let window = window.min(served_window.unwrap_or(u64::MAX));
@@ -122,7 +128,7 @@ fn has_own_address(config: &Config, endpoint: &Endpoint) -> bool {
 async fn find_model(transport: &Transport, name: Option<&str>, was_asked_for: bool) -> Result<Offer> {
     let endpoint = &transport.endpoint;
     let explain = |fault: super::fault::Fault| match fault.kind {
-        Kind::Unreachable | Kind::WrongAddress if !was_asked_for && name.is_none() => anyhow!(NO_MODEL),
+        Kind::Unreachable | Kind::WrongAddress if !was_asked_for => anyhow!(NO_MODEL),
         _ => anyhow!(fault.explain(endpoint, name.unwrap_or_default())),
     };
     match name {

@@ -13,7 +13,9 @@ use serde_json::{Value, json};
 use super::fault::{Fault, Kind};
 use super::reply::{Draft, Progress};
 use super::request::{Item, Piece, Target};
+use crate::config::ModelFacts;
 use crate::conversation::{Block, Image, Part, ToolSpec};
+use crate::protocol::Thinking;
 use crate::seam::Request;
 
 /// A format for requests and replies.
@@ -54,6 +56,17 @@ impl Wire {
             Self::Chat => "chat/completions",
             Self::Ollama => "api/chat",
         }
+    }
+
+    /// What holds for a model about which nothing else is known.
+    pub(super) fn usual_facts(self) -> ModelFacts {
+        use Thinking::{High, Low, Max, Medium, Off, Xhigh};
+        let thinking_levels = match self {
+            Self::Anthropic => Some(vec![Off, Low, Medium, High, Xhigh, Max]),
+            Self::Ollama => Some(vec![Off, Low, Medium, High, Max]),
+            Self::Responses | Self::Chat => None,
+        };
+        ModelFacts { thinking_levels, ..ModelFacts::default() }
     }
 
     /// Every field of the body but the messages.
@@ -108,6 +121,14 @@ impl std::ops::Deref for Text<'_> {
 
 fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Fault> {
     serde_json::from_str(json).map_err(|error| Fault::new(Kind::Transient, format!("the reply is malformed ({error})")))
+}
+
+/// Parses an event that has a `type`. One of a type that is not among `known` may have any shape, and reads as empty.
+fn parse_event<'a, T: Deserialize<'a> + Default>(json: &'a str, known: &[&str]) -> Result<T, Fault> {
+    parse(json).or_else(|fault| {
+        let event: Value = parse(json)?;
+        if known.iter().any(|start| string(&event["type"]).starts_with(start)) { Err(fault) } else { Ok(T::default()) }
+    })
 }
 
 fn not_a_reply() -> Fault {

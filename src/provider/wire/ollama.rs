@@ -27,8 +27,6 @@ pub fn settings(target: &Target, request: Request<'_>) -> Value {
     match request.thinking {
         Thinking::Unset => {}
         Thinking::Off => body["think"] = false.into(),
-        Thinking::Minimal => body["think"] = "low".into(),
-        Thinking::Xhigh => body["think"] = "high".into(),
         level => body["think"] = level_name(level).into(),
     }
     if !request.prefix.tools.is_empty() {

@@ -1,1 +1,17 @@
-//! Tests of providers.
+//! Providers: in process against mock servers, through the real binary, and against real local servers.
+
+mod caching;
+mod choosing;
+mod failures;
+mod history;
+mod live;
+mod local;
+mod markup;
+mod network;
+mod ollama;
+mod recordings;
+mod repair;
+mod rig;
+mod streams;
+mod thinking;
+mod wires;

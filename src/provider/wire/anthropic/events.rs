@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::conversation::Stop;
 use crate::provider::fault::{Fault, Kind};
 use crate::provider::reply::{Draft, Progress};
-use crate::provider::wire::{Decoder, Text, items, not_a_reply, parse, string};
+use crate::provider::wire::{Decoder, Text, items, not_a_reply, parse, parse_event, string};
 
 #[derive(Default)]
 pub struct Events {
@@ -43,7 +43,7 @@ struct Change<'a> {
 
 impl Decoder for Events {
     fn event(&mut self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
-        let event: Event = parse(json)?;
+        let event: Event = parse_event(json, &["message_", "content_block_", "error"])?;
         if !event.error.is_null() {
             return Err(Fault::of_event(&event.error));
         }

@@ -51,7 +51,7 @@ fn think(target: &Target, level: Thinking, body: &mut Value) {
         }
         _ => {
             body["thinking"] = adaptive;
-            body["output_config"] = json!({ "effort": level_name(level.max(Thinking::Low)) });
+            body["output_config"] = json!({ "effort": level_name(level) });
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::conversation::Stop;
 use crate::provider::fault::Fault;
 use crate::provider::reply::{Draft, Progress};
-use crate::provider::wire::{Decoder, Text, chat, items, not_a_reply, parse, string};
+use crate::provider::wire::{Decoder, Text, chat, items, not_a_reply, parse, parse_event, string};
 
 #[derive(Default)]
 pub struct Events {
@@ -35,7 +35,7 @@ struct Event<'a> {
 
 impl Decoder for Events {
     fn event(&mut self, json: &str, draft: &mut Draft) -> Result<(), Fault> {
-        let event: Event = parse(json)?;
+        let event: Event = parse_event(json, &["response.output_", "response.function_call_", "error"])?;
         if !event.error.is_null() {
             return Err(Fault::of_event(&event.error));
         }
