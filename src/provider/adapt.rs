@@ -19,6 +19,13 @@ const NO_TOOLS: [&str; 5] = [
 ];
 const STALE_REASONING: [&str; 4] =
     ["bound to a different conversation", "invalid `signature`", "invalid signature", "encrypted content"];
+/// Fields that a request can do without, by the words with which they are refused.
+const OPTIONAL: [(&str, &str); 4] = [
+    ("reasoning summaries", "/reasoning/summary"),
+    ("encrypted content is not supported", "/include"),
+    ("stream_options", "/stream_options"),
+    ("prompt_cache_key", "/prompt_cache_key"),
+];
 const UNSUPPORTED: [&str; 9] = [
     "not support",
     "unsupported",
@@ -39,6 +46,7 @@ pub enum Adaptation {
     Alternate,
     DropImages,
     DropThinking,
+    Omit(&'static str),
 }
 
 /// The change that would get past this fault, if there is one.
@@ -52,7 +60,11 @@ pub fn diagnose(fault: &Fault, target: &Target, request: Request<'_>, tools: Too
     let sends_developer =
         facts.developer_role != Some(false) && has(|message| matches!(message, Message::Developer(_)));
 
-    if fault.says(&NO_TOOLS) {
+    let optional = OPTIONAL.iter().find(|(words, field)| fault.says(&[words]) && !target.omitted.contains(field));
+
+    if let Some((_, field)) = optional {
+        Some(Adaptation::Omit(field))
+    } else if fault.says(&NO_TOOLS) {
         (tools == ToolsMode::Auto && !target.prompted).then_some(Adaptation::PromptTools)
     } else if fault.says(&STALE_REASONING) {
         (target.forgotten < request.messages.len()).then_some(Adaptation::ForgetReasoning)
@@ -78,6 +90,7 @@ impl Adaptation {
             Self::DropDeveloperRole => facts.developer_role = Some(false),
             Self::Alternate => target.alternating = true,
             Self::DropImages => facts.images = Some(false),
+            Self::Omit(field) => target.omitted.push(field),
             Self::DropThinking => {
                 use Thinking::{High, Low, Medium, Off};
                 // Every API with levels has the middle three; if one of those is refused too, it has none.
@@ -98,6 +111,7 @@ impl Adaptation {
             Self::Alternate => "the model needs roles to alternate, so neighbouring messages are joined",
             Self::DropImages => "the model refused an image, so images are left out",
             Self::DropThinking => "the model refused the thinking level",
+            Self::Omit(_) => "the server refused an optional field, so that is left out",
         }
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::catalog::Model;
 use super::discover::{self, Offer};
 use super::endpoint::{self, Endpoint};
-use super::fault::Kind;
+use super::fault::{Fault, Kind};
 use super::remote::Remote;
 use super::request::Target;
 use super::transport::Transport;
@@ -54,8 +54,8 @@ pub struct Connection {
 
 /// Sets up a provider. Only Ollama, or a server for which no model is named, is asked anything.
 pub async fn connect(config: &Config, choice: &Choice) -> Result<Connection> {
-    let (settings, environment) = (&config.settings.model, &config.environment);
-    let found = choice.provider.clone().or_else(|| endpoint::chosen(settings, environment, choice.model.as_deref()));
+    let settings = &config.settings.model;
+    let found = choice.provider.clone().or_else(|| endpoint::chosen(config, choice.model.as_deref()));
     if found.is_none() && settings.base_url.is_some() {
         bail!("`base_url` is set without `provider`; set that to anthropic, openai, openai-chat or ollama");
     }
@@ -69,7 +69,7 @@ pub async fn connect(config: &Config, choice: &Choice) -> Result<Connection> {
     let endpoint = &transport.endpoint;
 
     // The `model` setting goes with the provider that the settings choose.
-    let is_default = endpoint::chosen(settings, environment, None).as_deref().unwrap_or("ollama") == name;
+    let is_default = endpoint::chosen(config, None).as_deref().unwrap_or("ollama") == name;
     let named = choice.model.as_deref().or(settings.model.as_deref().filter(|_| is_default));
     let named = named.or(endpoint.profile.model.as_deref());
     let usual = endpoint.preset.model.filter(|_| endpoint.is_vendor() || !has_own_address(config, endpoint));
@@ -113,6 +113,7 @@ pub async fn connect(config: &Config, choice: &Choice) -> Result<Connection> {
         prompted: settings.tools == ToolsMode::Prompted || (settings.tools == ToolsMode::Auto && offer.lacks_tools),
         alternating: false,
         forgotten: 0,
+        omitted: Vec::new(),
         model,
     };
     let provider = Arc::new(Remote::new(transport, target, settings));
@@ -127,7 +128,7 @@ fn has_own_address(config: &Config, endpoint: &Endpoint) -> bool {
 
 async fn find_model(transport: &Transport, name: Option<&str>, was_asked_for: bool) -> Result<Offer> {
     let endpoint = &transport.endpoint;
-    let explain = |fault: super::fault::Fault| match fault.kind {
+    let explain = |fault: Fault| match fault.kind {
         Kind::Unreachable | Kind::WrongAddress if !was_asked_for => anyhow!(NO_MODEL),
         _ => anyhow!(fault.explain(endpoint, name.unwrap_or_default())),
     };
@@ -143,7 +144,7 @@ async fn find_model(transport: &Transport, name: Option<&str>, was_asked_for: bo
         None => {
             let offers = match (discover::offers(transport).await, endpoint.preset.model) {
                 (Ok(offers), _) => offers,
-                (Err(fault), Some(usual)) if fault.kind == Kind::WrongAddress => {
+                (Err(fault), Some(usual)) if !matches!(fault.kind, Kind::Unreachable | Kind::Certificate) => {
                     vec![Offer { name: usual.to_owned(), ..Offer::default() }]
                 }
                 (Err(fault), _) => return Err(explain(fault)),

@@ -60,7 +60,7 @@ pub async fn list_models(config: &Config, only: Option<&str>) -> ModelListRespon
 /// The chosen provider, the profiles, and the presets whose key is set.
 fn set_up(config: &Config) -> Vec<String> {
     let settings = &config.settings.model;
-    let mut names = Vec::from_iter(endpoint::chosen(settings, &config.environment, None));
+    let mut names = Vec::from_iter(endpoint::chosen(config, None));
     let with_keys = PRESETS.iter().filter(|preset| {
         preset.name != "openai-chat" && preset.key_env.is_some_and(|key| config.environment.get(key).is_some())
     });

@@ -9,7 +9,7 @@ use url::Url;
 use super::catalog::Model;
 use super::presets::{self, PRESETS, Preset};
 use super::wire::Wire;
-use crate::config::{Config, Environment, ModelSettings, Profile};
+use crate::config::{Config, ModelSettings, Profile};
 
 /// The key for whichever provider the user's own settings choose.
 pub const OWN_KEY: &str = "PILCROW_API_KEY";
@@ -51,9 +51,9 @@ struct Definition {
 impl Endpoint {
     pub fn resolve(config: &Config, name: &str) -> Result<Self> {
         let environment = &config.environment;
-        let Definition { preset, profile, url, .. } = define(&config.settings.model, environment, name)?;
-        let own = define(&config.own.model, environment, name).ok();
-        let is_chosen = chosen(&config.own.model, environment, None).is_some_and(|chosen| chosen == name);
+        let Definition { preset, profile, url, .. } = define(&config.settings.model, config, name)?;
+        let own = define(&config.own.model, config, name).ok();
+        let is_chosen = chosen_by(&config.own.model, config, None).is_some_and(|chosen| chosen == name);
         let own_key = own.as_ref().filter(|own| is_chosen && own.url == url).map(|_| OWN_KEY.to_owned());
         let bound_key = own.filter(|own| own.home == url).and_then(|own| own.key_env);
 
@@ -96,14 +96,20 @@ impl Endpoint {
 }
 
 /// The provider that the settings name, or that follows from their address, the model or the keys that are set.
-pub fn chosen(settings: &ModelSettings, environment: &Environment, model: Option<&str>) -> Option<String> {
+pub fn chosen(config: &Config, model: Option<&str>) -> Option<String> {
+    chosen_by(&config.settings.model, config, model)
+}
+
+fn chosen_by(settings: &ModelSettings, config: &Config, model: Option<&str>) -> Option<String> {
+    let environment = &config.environment;
     if settings.provider.is_some() {
         return settings.provider.clone();
     }
     if let Some(url) = &settings.base_url {
         return url.contains("/v1").then(|| "openai-chat".to_owned());
     }
-    let model = model.or(settings.model.as_deref());
+    // A repository may name a model without being trusted, so that must not choose the endpoint.
+    let model = model.or(config.own.model.model.as_deref());
     model.and_then(|model| Model::find(settings, model).provider).or_else(|| {
         let has_key = |preset: &&Preset| preset.key_env.is_some_and(|variable| environment.get(variable).is_some());
         PRESETS.iter().filter(|preset| preset.is_hosted()).find(has_key).map(|preset| preset.name.to_owned())
@@ -115,14 +121,14 @@ pub fn key_variables(config: &Config) -> Vec<String> {
     let profiles = config.settings.model.providers.values().chain(config.own.model.providers.values());
     let of_profiles = profiles.filter_map(|profile| profile.key_env.as_deref());
     let of_presets = PRESETS.iter().filter_map(|preset| preset.key_env);
-    let mut variables: Vec<_> = of_profiles.chain(of_presets.map(|name| name as &str)).map(String::from).collect();
+    let mut variables: Vec<_> = of_profiles.chain(of_presets).map(String::from).collect();
     variables.push(OWN_KEY.to_owned());
     variables.sort();
     variables.dedup();
     variables
 }
 
-fn define(settings: &ModelSettings, environment: &Environment, name: &str) -> Result<Definition> {
+fn define(settings: &ModelSettings, config: &Config, name: &str) -> Result<Definition> {
     let presets = || PRESETS.iter().map(|preset| preset.name);
     let (profile, same_name) = (settings.providers.get(name), presets::find(name));
     if profile.is_none() && same_name.is_none() {
@@ -138,7 +144,7 @@ fn define(settings: &ModelSettings, environment: &Environment, name: &str) -> Re
         format!("provider `{name}` has the unknown wire `{wire}`; use one of {}", Vec::from_iter(presets()).join(", "))
     })?;
 
-    let usual = match preset.url_env.and_then(|variable| Some((variable, environment.get(variable)?))) {
+    let usual = match preset.url_env.and_then(|variable| Some((variable, config.environment.get(variable)?))) {
         Some((variable, address)) => parse(preset, address, variable),
         None => parse(preset, preset.base_url, preset.name),
     };
@@ -152,7 +158,7 @@ fn define(settings: &ModelSettings, environment: &Environment, name: &str) -> Re
     };
     let key_env = profile.key_env.clone().or(preset.key_env.filter(|_| is_usual).map(String::from));
     let url = match &settings.base_url {
-        Some(address) if chosen(settings, environment, None).is_some_and(|chosen| chosen == name) => {
+        Some(address) if chosen_by(settings, config, None).is_some_and(|chosen| chosen == name) => {
             parse(preset, address, "`base_url`")?
         }
         _ => home.clone(),

@@ -11,6 +11,7 @@ use reqwest::{Client, ClientBuilder, NoProxy, Proxy, redirect};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
+use tokio::runtime;
 use url::Url;
 
 use crate::config::Config;
@@ -18,7 +19,8 @@ use crate::config::Config;
 const LOOPBACK: &str = "localhost,127.0.0.0/8,::1";
 
 static ROOTS: LazyLock<Mutex<HashMap<Trust, Arc<RootCertStore>>>> = LazyLock::new(Mutex::default);
-static CLIENTS: LazyLock<Mutex<HashMap<Route, Client>>> = LazyLock::new(Mutex::default);
+/// A connection lives on the runtime that opened it, and would hang another while that one is idle.
+static CLIENTS: LazyLock<Mutex<HashMap<(runtime::Id, Route), Client>>> = LazyLock::new(Mutex::default);
 
 /// All that tells one client from another.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -44,16 +46,16 @@ pub fn http_client(config: &Config, url: &Url) -> Result<ClientBuilder> {
     Route::to(config, url).builder()
 }
 
-/// The process's client for this kind of address, whose open connections are reused.
+/// The runtime's client for this kind of address, whose open connections are reused.
 pub async fn shared_client(config: &Config, url: &Url) -> Result<Client> {
-    let route = Route::to(config, url);
-    if let Some(client) = CLIENTS.lock().get(&route) {
+    let (runtime, route) = (runtime::Handle::current().id(), Route::to(config, url));
+    if let Some(client) = CLIENTS.lock().get(&(runtime, route.clone())) {
         return Ok(client.clone());
     }
     let reads_certificates = route.trust.is_some();
     let build = move || {
         let client = route.builder()?.build()?;
-        Ok(CLIENTS.lock().entry(route).or_insert(client).clone())
+        Ok(CLIENTS.lock().entry((runtime, route)).or_insert(client).clone())
     };
     if reads_certificates { tokio::task::spawn_blocking(build).await? } else { build() }
 }

@@ -1,4 +1,4 @@
-//! Recordings of HTTP exchanges: one numbered JSON file each, with no headers, host or key.
+//! Recordings of requests to a model and their responses: one numbered JSON file each, with no headers, host or key.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
@@ -14,13 +14,13 @@ use super::endpoint::Endpoint;
 pub struct Recording {
     folder: PathBuf,
     path: String,
-    request: Option<Bytes>,
+    request: Bytes,
     status: u16,
     response: Vec<u8>,
 }
 
 impl Recording {
-    pub fn new(folder: &Path, request: Option<Bytes>, response: &reqwest::Response) -> Self {
+    pub fn new(folder: &Path, request: Bytes, response: &reqwest::Response) -> Self {
         let (path, status) = (response.url().path().to_owned(), response.status().as_u16());
         Self { folder: folder.to_owned(), path, request, status, response: Vec::new() }
     }
@@ -35,7 +35,7 @@ impl Recording {
         let write = move || {
             let exchange = json!({
                 "path": self.path,
-                "request": self.request.and_then(|request| serde_json::from_slice::<Value>(&request).ok()),
+                "request": serde_json::from_slice::<Value>(&self.request).ok(),
                 "status": self.status,
                 "response": String::from_utf8_lossy(&self.response).split_inclusive('\n').collect::<Vec<_>>(),
             });

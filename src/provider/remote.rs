@@ -109,7 +109,7 @@ impl Remote {
     async fn send(&self, attempt: Attempt, request: Request<'_>, on_delta: OnDelta<'_>) -> Result<Reply, Fault> {
         let Attempt { body, markup, least_tokens } = attempt;
         truncation::check_fit(self.state.lock().encoder.target(), least_tokens)?;
-        let mut response = self.transport.send(self.url.clone(), Some(body)).await?;
+        let mut response = self.transport.post(self.url.clone(), body).await?;
         let mut draft = Draft::new(markup, on_delta);
         let outcome = reply::read(self.transport.endpoint.wire(), response.stream(), &mut draft).await;
         response.close(outcome.is_ok()).await;

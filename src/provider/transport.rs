@@ -10,7 +10,8 @@ use anyhow::{Result, anyhow, bail};
 use bytes::{Bytes, BytesMut};
 use futures::{FutureExt, Stream};
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
-use http::{HeaderMap, HeaderValue, Method};
+use http::{HeaderMap, HeaderValue};
+use reqwest::RequestBuilder;
 use serde_json::Value;
 use tokio::time::timeout;
 use url::Url;
@@ -84,20 +85,22 @@ impl Transport {
         })
     }
 
-    /// Posts `request`, or without one gets the address. Any status but a success is a fault.
-    pub async fn send(&self, url: Url, request: Option<Bytes>) -> Result<Body<'_>, Fault> {
-        let method = if request.is_some() { Method::POST } else { Method::GET };
-        let mut builder = self.client.request(method, url).headers(self.headers.clone());
-        if let Some(request) = &request {
-            builder = builder.body(request.clone());
-        }
+    /// Sends a request to the model.
+    pub async fn post(&self, url: Url, request: Bytes) -> Result<Body<'_>, Fault> {
+        self.send(self.client.post(url).body(request.clone()), Some(request)).await
+    }
+
+    /// Any status but a success is a fault. Look-ups are not recorded, since they describe the server's machine.
+    async fn send(&self, builder: RequestBuilder, to_record: Option<Bytes>) -> Result<Body<'_>, Fault> {
+        let builder = builder.headers(self.headers.clone());
         let response = timeout(self.idle_timeout, builder.send()).await;
         let response = response.map_err(|_| Fault::new(Kind::Transient, self.stalled()))?;
         let response = response.map_err(|error| Fault::of_transport(&error.without_url()))?;
         let status = response.status();
         tracing::debug!(provider = self.endpoint.name, path = response.url().path(), %status, "response");
 
-        let recording = self.record.as_ref().map(|folder| Recording::new(folder, request, &response));
+        let recording =
+            self.record.as_ref().zip(to_record).map(|(folder, request)| Recording::new(folder, request, &response));
         let body = Body { transport: self, response, end: None, recording };
         if status.is_success() {
             return Ok(body);
@@ -109,8 +112,12 @@ impl Transport {
 
     /// Asks for a JSON document.
     pub async fn look_up(&self, url: Url, request: Option<Value>) -> Result<Value, Fault> {
+        let builder = match request {
+            Some(request) => self.client.post(url).body(request.to_string()),
+            None => self.client.get(url),
+        };
         let fetch = async {
-            let body = self.send(url, request.map(|request| request.to_string().into())).await?;
+            let body = self.send(builder, None).await?;
             let text = body.collect(MAX_DOCUMENT_BYTES).await;
             serde_json::from_slice(&text).map_err(|_| Fault::new(Kind::WrongAddress, "the answer is not JSON"))
         };

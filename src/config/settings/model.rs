@@ -41,7 +41,7 @@ pub struct ModelSettings {
     pub max_retries: u32,
     /// A PEM file of certificate authorities to trust beside the system's.
     pub ca_file: Option<PathBuf>,
-    /// A folder to record HTTP exchanges in, without credentials.
+    /// A folder to record the model's requests and responses in, without credentials.
     pub record: Option<PathBuf>,
     /// Named providers, each with its own endpoint and key variable.
     pub providers: BTreeMap<String, Profile>,

@@ -123,7 +123,7 @@ impl<'a> Draft<'a> {
 
     /// About how much memory it holds.
     pub fn size(&self) -> usize {
-        self.size
+        self.size + BLOCK_BYTES * self.splitter.call_count()
     }
 
     /// The reply, with calls recovered from its text and every call repaired.

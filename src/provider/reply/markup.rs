@@ -118,6 +118,10 @@ impl Splitter {
         }
     }
 
+    pub fn call_count(&self) -> usize {
+        self.calls.len()
+    }
+
     /// The text's parts, or nothing if it held no tags. Beside calls that the server parsed, calls in the text are text.
     pub fn finish(mut self, has_native_calls: bool, on_delta: OnDelta<'_>) -> Option<Vec<Part>> {
         // Half a closing tag after a call adds nothing to it.

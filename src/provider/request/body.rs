@@ -53,6 +53,9 @@ impl Target {
 /// The body up to its first message.
 pub fn head(target: &Target, mut settings: Value) -> Vec<u8> {
     let list = if target.wire == Wire::Responses { "input" } else { "messages" };
+    for (parent, key) in target.omitted.iter().filter_map(|pointer| pointer.rsplit_once('/')) {
+        settings.pointer_mut(parent).and_then(Value::as_object_mut).and_then(|fields| fields.shift_remove(key));
+    }
     for (key, extra) in target.extra_body.iter().filter(|(key, _)| *key != list) {
         match (&mut settings[key], extra) {
             (Value::Object(fields), Value::Object(extra)) => fields.extend(extra.clone()),

@@ -49,6 +49,8 @@ pub struct Target {
     pub alternating: bool,
     /// How many messages, from the first, go without their reasoning.
     pub forgotten: usize,
+    /// JSON pointers to optional fields that the server has refused.
+    pub omitted: Vec<&'static str>,
 }
 
 impl Target {

@@ -2,6 +2,7 @@
 
 use pilcrow::conversation::Message;
 
+use super::billing;
 use super::rig::*;
 use super::wires::{self, Step};
 use crate::harness::*;
@@ -84,4 +85,19 @@ fn the_cache_key_goes_only_where_it_is_taken() {
         rig.ask("Hi", [wires::ok(provider)]).ok();
         assert_eq!(rig.sent()["prompt_cache_key"] == "the-session", is_sent);
     }
+}
+
+#[test]
+fn a_stable_prefix_is_written_once_and_then_read() {
+    let costs = ["off", "5m"].map(|setting| format!("{:.4}", billing::cost(&billing::stable_prefix(setting))));
+    assert_eq!(costs, ["0.0600", "0.0129"]);
+}
+
+#[test]
+fn a_step_with_more_calls_than_the_cache_looks_back_over_still_reads_it() {
+    let calls = vec![Step::Call("read_file", json!({"path": "a"})); 15];
+    let mut rig = Rig::new(billing::billed("5m", vec![calls, vec![Step::Say("ok")]]));
+    let first = rig.ask(&"x".repeat(8000), []).ok();
+    rig.answer(&first, "text");
+    assert_eq!(rig.send([]).ok().reply.usage.cache_read, first.reply.usage.prompt());
 }

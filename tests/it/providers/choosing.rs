@@ -99,6 +99,14 @@ fn no_key_goes_to_an_address_that_only_the_repository_chose_even_when_it_is_trus
 }
 
 #[test]
+fn a_repositorys_model_does_not_choose_the_provider() {
+    let setup = unset().env("ANTHROPIC_API_KEY", "a").env("OPENAI_API_KEY", "o");
+    let origin = setup.model.origin();
+    let setup = setup.env("ANTHROPIC_BASE_URL", &origin).env("OPENAI_BASE_URL", &origin);
+    assert_eq!(Rig::new(setup.file(".pilcrow/config.toml", "model = 'gpt-6-luna'")).connection.name, "anthropic");
+}
+
+#[test]
 fn a_redirect_is_not_followed() {
     let (mut rig, other) = (Rig::new(setup("anthropic", "m").env("PILCROW_API_KEY", "own")), Setup::new());
     let heard = rig.ask("Hi", [Reply::http(307, "text/plain").header("location", &other.model.origin())]);

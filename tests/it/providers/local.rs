@@ -115,3 +115,21 @@ fn a_prompt_past_the_context_is_never_cut_silently() {
     assert!(ask("openai-chat", "LLAMA_PLAIN", "12345 ".repeat(300)).overflowed());
     assert_has(ask("openai-chat", "OLLAMA", "word ".repeat(900)).failure(), "truncated the prompt");
 }
+
+#[test]
+#[ignore = "needs scripts/local-models"]
+fn pilcrow_run_streams_a_real_models_reply_through_both_providers() {
+    let _turn = take_turn();
+    for provider in ["openai-chat", "anthropic"] {
+        let setup = point(Setup::new(), provider, &server("LLAMA"), "smol");
+        // The model reads slowly, so its prompt is kept short.
+        let setup = setup.config("system_prompt = 'You are helpful.'\ndisabled_tools = ['*']\nmax_output_tokens = 64");
+        let output = setup.pilcrow(&["run", "--json", "What is the capital of France?"]).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+
+        let events = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map(Result::unwrap);
+        let pieces: Vec<_> = events.filter(|event| event["type"] == "text").collect();
+        assert_has(String::from_iter(pieces.iter().map(|event| event["text"].as_str().unwrap())), "Paris");
+        assert!(pieces.len() > 1, "{pieces:?}");
+    }
+}

@@ -1,5 +1,6 @@
 //! Providers: in process against mock servers, through the real binary, and against real local servers.
 
+mod billing;
 mod caching;
 mod choosing;
 mod failures;
@@ -12,6 +13,7 @@ mod ollama;
 mod recordings;
 mod repair;
 mod rig;
+mod sessions;
 mod streams;
 mod thinking;
 mod wires;

@@ -52,6 +52,7 @@ fn acceptor(authority: &CertifiedIssuer<KeyPair>, host: &str) -> TlsAcceptor {
     let key = KeyPair::generate().unwrap();
     let certificate = CertificateParams::new([host.to_owned()]).unwrap().signed_by(&key, authority).unwrap();
     let key = PrivateKeyDer::try_from(key.serialize_der()).unwrap();
+    #[expect(deprecated, reason = "ring is the only cryptography in the build")]
     let config = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate.into()], key);
     Arc::new(config.unwrap()).into()
 }
@@ -103,11 +104,9 @@ fn requests_and_sessions_share_a_connection() {
     let setup = Setup::new();
     let relay = Relay::to(&setup, None);
     let setup = setup.env("PILCROW_BASE_URL", format!("http://127.0.0.1:{}/v1", relay.port));
-    let (mut rig, other) = (Rig::new(setup.clone()), Rig::new(setup).connection);
-    for round in 0..20 {
-        if round == 10 {
-            rig.connection = other.clone();
-        }
+    let mut rig = Rig::new(setup);
+    for _ in 0..20 {
+        rig.reconnect();
         rig.ask("Hi", [say("ok")]).ok();
     }
     // A request can overtake the last bytes of the response before it.

@@ -24,12 +24,12 @@ fn real_servers_recordings_replay_with_the_same_requests() {
         let recorded =
             exchanges(&Path::new(env!("CARGO_MANIFEST_DIR")).join("testdata/recordings").join(endpoint.name));
         let setup = Setup::new().replies(recorded.iter().map(reply));
-        setup.model.route("/props", Reply::json(&json!({})));
+        setup.model.route("/api/show", Reply::json(&json!({})));
         local::call_and_result(&mut endpoint.rig(setup.clone(), &setup.model.origin()));
 
         let sent: Vec<_> = setup.model.requests().iter().map(|sent| (json!(sent.path), sent.json())).collect();
-        let posted = recorded.iter().filter(|exchange| !exchange["request"].is_null());
-        let expected: Vec<_> = posted.map(|exchange| (exchange["path"].clone(), exchange["request"].clone())).collect();
+        let expected: Vec<_> =
+            recorded.iter().map(|exchange| (exchange["path"].clone(), exchange["request"].clone())).collect();
         assert_eq!(sent, expected, "record {} again; docs/providers.md has the command", endpoint.name);
     }
 }

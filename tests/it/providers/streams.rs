@@ -104,7 +104,7 @@ fn local_servers_streams_are_read_correctly() {
             assert_has(calls[0]["arguments"]["path"].as_str().unwrap(), "calc.py");
         } else if name.contains("-toolcalls-") {
             let is_whole = calls.iter().map(|call| call["arguments"].is_object());
-            assert_eq!((is_whole.collect(), stop), (vec![true, true, false], Stop::Length), "{name}");
+            assert_eq!((is_whole.collect(), stop), (vec![true; 3], Stop::Length), "{name}");
         } else if name.contains("toolcall-cut-off") {
             assert_eq!((calls.len(), stop), (0, Stop::Length), "{name}");
         } else {
@@ -163,6 +163,12 @@ fn mistrals_list_of_parts_is_thinking_and_text() {
         json!([{"type": "thinking", "thinking": [{"type": "text", "text": "Hm"}]}, {"type": "text", "text": "4"}]);
     let heard = read_events(Wire::Chat, [chunk(json!({"content": parts})), finish("stop")]).ok();
     assert_eq!((&*heard.thinking, &*heard.reply.text()), ("Hm", "4"));
+}
+
+#[test]
+fn reasoning_that_is_counted_only_in_the_total_is_output() {
+    let usage = json!({"usage": {"prompt_tokens": 100, "completion_tokens": 5, "total_tokens": 305}});
+    assert_eq!(read_events(Wire::Chat, [finish("stop"), usage]).ok().reply.usage.output, 205);
 }
 
 #[test]

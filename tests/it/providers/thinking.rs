@@ -80,6 +80,15 @@ fn a_level_that_the_server_refuses_is_lowered_and_then_left_out() {
     assert_has(rig.ask("Again", [refusal()]).failure(), "Unsupported value");
 }
 
+#[test]
+fn an_account_that_may_not_have_summaries_goes_on_without_them() {
+    let mut rig = Rig::new(setup("openai", "gpt-6-luna"));
+    rig.thinking = High;
+    let refusal = Reply::error(400, "Your organization must be verified to generate reasoning summaries.");
+    rig.ask("Hi", [refusal, wires::ok("openai")]).ok();
+    assert_eq!(rig.sent()["reasoning"], json!({"effort": "high"}));
+}
+
 /// The messages that follow the user's first, once the model has given this reply and its call has been answered.
 fn replayed(provider: &str, model: &str, reply: Reply) -> (Heard, Vec<Value>) {
     let mut rig = Rig::new(setup(provider, model));
@@ -139,6 +148,8 @@ fn each_compatible_service_gets_back_what_it_needs() {
     let signature = chunk(json!({"tool_calls": [{"extra_content": extra}]}));
     let (_, sent) = replayed("gemini", "gemini-4-neon", sse([call.clone(), signature, finish("stop")]));
     assert_eq!(sent[0]["tool_calls"][0]["extra_content"], extra);
+    let (_, sent) = replayed("gemini", "gemini-4-neon", sse([call.clone(), finish("stop")]));
+    assert_has(sent[0].to_string(), "skip_thought_signature_validator");
 
     let encrypted = json!({"type": "reasoning.encrypted", "index": 0, "data": "x"});
     let details = [

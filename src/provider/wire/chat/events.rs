@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::conversation::Stop;
+use crate::protocol::Usage;
 use crate::provider::fault::{Fault, Kind};
 use crate::provider::reply::{Draft, Progress, Server};
 use crate::provider::wire::{Decoder, Text, items, not_a_reply, parse, string};
@@ -217,11 +218,12 @@ pub fn count(usage: &Value, input: &str, output: &str, draft: &mut Draft) {
     let number = |value: &Value| value.as_u64().unwrap_or(0);
     let cache_read = number(&details["cached_tokens"]).max(number(&usage["prompt_cache_hit_tokens"]));
     let cache_write = number(&details["cache_write_tokens"]);
-    draft.usage = crate::protocol::Usage {
+    draft.usage = Usage {
         input: number(&usage[input]).saturating_sub(cache_read).saturating_sub(cache_write),
         cache_read,
         cache_write,
-        output: number(&usage[output]),
+        // Gemini bills its reasoning as output, but counts it only in the total.
+        output: number(&usage[output]).max(number(&usage["total_tokens"]).saturating_sub(number(&usage[input]))),
         cost_usd: usage["cost"].as_f64().filter(|cost| *cost >= 0.0),
     };
 }

@@ -111,6 +111,11 @@ fn assistant(target: &Target, blocks: &[Block]) -> Value {
         }
     }
     if !calls.is_empty() {
+        // Gemini refuses a step with no signature, such as one from another model, unless it is told not to check.
+        if target.dialect == "gemini" && calls.iter().all(|call| call.get("extra_content").is_none()) {
+            calls[0]["extra_content"] =
+                json!({ "google": { "thought_signature": "skip_thought_signature_validator" } });
+        }
         if is_deepseek(target) {
             message["reasoning_content"] = thinking.into();
         }
