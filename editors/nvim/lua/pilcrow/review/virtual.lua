@@ -1,0 +1,93 @@
+--- Text that is not in the buffer, as virtual lines: with syntax colours and changed words, and wrapped, which Neovim
+--- does not do for them.
+local api = vim.api
+
+--- Larger texts get no syntax colours.
+local MAX_PARSED_BYTES = 20000
+
+---@alias pilcrow.Styles table<integer, table<integer, string>> A highlight group by line and byte, both from 1.
+
+---@param styles pilcrow.Styles
+---@param lines string[]
+---@param range [integer, integer, integer, integer]
+---@param group string
+local function paint(styles, lines, range, group)
+  for row = range[1] + 1, math.min(range[3] + 1, #lines) do
+    styles[row] = styles[row] or {}
+    for byte = row == range[1] + 1 and range[2] + 1 or 1, row == range[3] + 1 and range[4] or #lines[row] do
+      styles[row][byte] = group
+    end
+  end
+end
+
+---@param buf integer
+---@param lines string[]
+---@return pilcrow.Styles
+local function syntax(buf, lines)
+  local styles, source = {}, table.concat(lines, '\n')
+  local language = vim.treesitter.language.get_lang(vim.bo[buf].filetype)
+  local query = language
+    and #source <= MAX_PARSED_BYTES
+    and vim.treesitter.language.add(language)
+    and vim.treesitter.query.get(language, 'highlights')
+  if language and query then
+    local tree = assert(vim.treesitter.get_string_parser(source, language):parse())[1]
+    for id, node in query:iter_captures(tree:root(), source) do
+      local name = query.captures[id]
+      if not (vim.startswith(name, '_') or vim.endswith(name, 'spell')) then
+        paint(styles, lines, { node:range() }, ('@%s.%s'):format(name, language))
+      end
+    end
+  end
+  return styles
+end
+
+---@class pilcrow.VirtualText
+---@field lines string[]
+---@field words pilcrow.Range[]
+---@field group string The lines' group. That of the words has `Word` appended.
+---@field width integer The cells that a line may fill.
+
+---@param buf integer
+---@param text pilcrow.VirtualText
+---@return [string, string|string[]][][]
+return function(buf, text)
+  local colours, words, rows = syntax(buf, text.lines), {}, {}
+  for _, word in ipairs(text.words) do
+    local range = { word.start.line, word.start.character, word['end'].line, word['end'].character }
+    paint(words, text.lines, range, text.group .. 'Word')
+  end
+  local tabstop = vim.bo[buf].tabstop
+
+  for number, line in ipairs(text.lines) do
+    local row, used, column = {}, 0, 0
+    local function end_row()
+      -- Past the window's edge, so that the colour still reaches it if the window grows.
+      table.insert(row, { (' '):rep(math.max(vim.o.columns - used, 0)), text.group })
+      table.insert(rows, row)
+      row, used = {}, 0
+    end
+    for byte, character in line:gmatch('()(.[\128-\191]*)') do
+      local shown = character == '\t' and (' '):rep(tabstop - column % tabstop)
+        or character == '\0' and '^@'
+        or character:find('^[ -~]$') and character
+        or vim.fn.strtrans(character)
+      -- After a letter, so that a combining mark counts as no cell.
+      local cells = #shown == 1 and 1 or api.nvim_strwidth('a' .. shown) - 1
+      if used + cells > text.width then
+        end_row()
+      end
+      local background, colour =
+        words[number] and words[number][byte] or text.group, colours[number] and colours[number][byte]
+      local chunk = row[#row]
+      if chunk and chunk[2][1] == background and chunk[2][2] == colour then
+        chunk[1] = chunk[1] .. shown
+      else
+        table.insert(row, { shown, { background, colour } })
+      end
+      used, column = used + cells, column + cells
+    end
+    end_row()
+  end
+  return rows
+end

@@ -1,0 +1,183 @@
+local check = require('support.check')
+
+local T = {}
+
+local CHAT_WINDOW = [[vim.fn.bufwinid('pilcrow://chat')]]
+
+local function in_chat(world, expression)
+  return world:get(('vim.api.nvim_win_call(%s, function() return %s end)'):format(CHAT_WINDOW, expression))
+end
+
+local function is_folded(world, pattern)
+  return in_chat(world, ([[vim.fn.foldclosed(vim.fn.search(%q, 'nw')) ~= -1]]):format(pattern))
+end
+
+T['a typed prompt gets a streamed reply'] = function(world)
+  world:start().model:will({ text = { 'Hello ', '**there**' }, hold = true })
+  world:type(':Pilcrow<CR>say hello<CR>please<C-s>')
+  world:expect_chat('› say hello\n  please\n\nHello **there**')
+  check.equal(world:get([[require('pilcrow').statusline()]]), '¶ working')
+  check.equal(world:text(), '')
+
+  world.model:go_on(', friend.\n\n- one')
+  world:finish()
+  world:expect_chat('Hello **there**, friend.\n\n- one')
+  check.holds(world.model:heard('user'), 'say hello\nplease')
+  check.equal(world:get([[require('pilcrow').statusline()]]), '')
+  check.holds(world:get([[vim.api.nvim_eval_statusline(vim.wo.winbar, { use_winbar = true }).str]]), '↓10')
+end
+
+T['thinking and tool output are folded, also while the user types'] = function(world)
+  world:write('a.txt', 'first\nsecond\n')
+  world:start().model:will({ thinking = 'Let me look.', tool = 'read_file', arguments = { path = 'a.txt' } }, 'Read.')
+  world:type(':Pilcrow<CR>look<C-s>')
+  world:expect_chat('Read.')
+  check.equal(world:get('vim.fn.mode()'), 'i')
+  check.holds(world:chat(), '✓ read_file a.txt')
+  local function folds()
+    return { is_folded(world, 'Let me look'), is_folded(world, 'second'), is_folded(world, '^Read') }
+  end
+  check.equal(folds(), { true, true, false })
+  world:type('<Esc>q:Pilcrow<CR>')
+  check.equal(folds(), { true, true, false })
+end
+
+T['streaming leaves the cursor and the typing alone'] = function(world)
+  world:edit('a.txt', 'text\n')
+  world.model:will({ text = 'start\n\n', hold = true })
+  world:type(':Pilcrow ask go<CR>A one')
+  world:expect_chat('start')
+  world.model:go_on({ text = ('line\n\n'):rep(100) .. 'middle\n\n', hold = true })
+  world:expect_chat('middle')
+  world:type(' two')
+  world:expect_text('text one two')
+  check.equal(in_chat(world, [[vim.fn.line('w$') == vim.fn.line('$')]]), true)
+
+  world:type('<Esc><C-w>l<C-w>k50Gl')
+  local view = world:get('vim.fn.winsaveview()')
+  check.equal(view.lnum, 50)
+  world.model:go_on(('more\n\n'):rep(100) .. 'end')
+  world:expect_chat('end')
+  check.equal(world:get('vim.fn.winsaveview()'), view)
+end
+
+T['a reply stays text, and an open fence ends with it'] = function(world)
+  local reply = '<script>alert(1)</script> %{v:lua.error()} \27[31m\nvim: set ft=lua:\n```lua\nlocal x'
+  world:start():turn('one', reply)
+  world:turn('two *as typed*', 'plain **bold**')
+  world:expect_chat(reply)
+  world:expect_chat('plain **bold**')
+  local function captures(pattern)
+    return in_chat(
+      world,
+      ([[(function()
+        local row, column = unpack(vim.fn.searchpos(%q, 'nw'))
+        vim.treesitter.get_parser():parse(true)
+        return vim.iter(vim.treesitter.get_captures_at_pos(0, row - 1, column)):map(function(found)
+          return found.capture
+        end):join(' ')
+      end)()]]):format(pattern)
+    )
+  end
+  check.holds(captures('local x'), 'keyword')
+  check.holds(captures('bold'), 'markup.strong')
+  check.equal(captures('as typed'), '')
+  check.equal(in_chat(world, 'vim.bo.filetype'), 'pilcrow-chat')
+end
+
+T['a retry leaves no doubled text'] = function(world)
+  world:start().model:will({ text = 'Half a', hold = true }, 'Half a loaf.')
+  world:command('Pilcrow ask go')
+  world:expect_chat('Half a')
+  world.model:go_on({ drop = true })
+  world:expect_chat('Half a loaf.')
+  check.holds(world:chat(), 'Trying again')
+  check.equal(select(2, world:chat():gsub('Half a', '')), 1)
+end
+
+T['Ctrl-C cancels and keeps the text so far'] = function(world)
+  world:start().model:will({ text = 'So far', hold = true })
+  world:type(':Pilcrow<CR>go<C-s><Esc>')
+  world:expect_chat('So far')
+  world:type('<C-c>')
+  world:finish('cancelled')
+  world:turn('again', 'Again.')
+  check.holds(world.model:heard('assistant'), 'So far')
+end
+
+T['a prompt sent during a turn steers it'] = function(world)
+  world:start().model:will({ text = 'Looking.', hold = true }, 'Steered.')
+  world:type(':Pilcrow<CR>go<C-s>')
+  world:expect_chat('Looking.')
+  world:type('use tabs<C-s>')
+  world:expect_chat('use tabs')
+  world.model:go_on({ tool = 'list_dir', arguments = { path = '.' } })
+  world:expect_chat('Steered.')
+  check.holds(world.model:heard('user'), 'use tabs')
+  check.equal(select(2, world:chat():gsub('use tabs', '')), 1)
+end
+
+T['files complete, and are attached'] = function(world)
+  world:write('src/parser.rs', 'fn parse_it() {}\n')
+  world:write('my notes.txt', 'remember the milk\n')
+  world:start().model:will('Seen.')
+  local words = [[vim.tbl_map(function(item) return item.abbr end, vim.fn.complete_info().items)]]
+  world:type(':Pilcrow<CR>see @pars')
+  world:expect(words, { 'src/parser.rs' })
+  world:type('<C-n> and @note')
+  world:expect(words, { 'my notes.txt' })
+  world:type('<C-n><C-y><C-s>')
+  world:finish()
+  check.holds(world.model:heard('user'), 'fn parse_it')
+  check.holds(world.model:heard('user'), 'remember the milk')
+end
+
+T['slash commands complete, and run'] = function(world)
+  world:start():type(':Pilcrow<CR>/thi')
+  world:expect([[vim.tbl_map(function(item) return item.word end, vim.fn.complete_info().items)]], { '/thinking' })
+  world:type('<C-n> high<C-s>')
+  world:expect([[require('pilcrow').status().thinking]], 'high')
+end
+
+T['added lines follow the typing until the prompt is sent'] = function(world)
+  world:edit('a.txt', 'alpha\nbravo\ncharlie\n')
+  world:write('b.txt', 'from the other file\n')
+  world:type('jV<Plug>(pilcrow-add)ggOnew top<Esc>:Pilcrow add b.txt<CR>')
+  world:turn('look', 'Seen.')
+  check.holds(world.model:heard('user'), 'bravo')
+  check.holds(world.model:heard('user'), 'from the other file')
+  check.lacks(world.model:heard('user'), 'alpha')
+end
+
+T['lines of a buffer with no file go as text'] = function(world)
+  world:start():command([[setlocal buftype=nofile | call setline(1, 'panic at the parser')]])
+  world.model:will('Seen.')
+  world:command('1Pilcrow ask why?')
+  world:finish()
+  check.holds(world.model:heard('user'), 'panic at the parser')
+end
+
+T['the to-do list is shown'] = function(world)
+  local items = { { text = 'Read', status = 'done' }, { text = 'Fix', status = 'active' } }
+  world:start().model:will({ tool = 'todo', arguments = { items = items } }, { text = 'On it.', hold = true })
+  world:command('Pilcrow ask go')
+  world:expect_chat('✓ Read\n● Fix')
+  check.equal(world:get([[require('pilcrow').statusline()]]), '¶ working · 1/2')
+end
+
+T['Enter opens the file that a reply names'] = function(world)
+  world:write('src/a.rs', 'one\ntwo\nthree\n')
+  world:start():turn('where?', 'At `src/a.rs:2`.')
+  world:expect_chat('a.rs')
+  world:type('<C-w>l<C-w>k/a.rs<CR><CR>')
+  world:expect([[{ vim.fn.expand('%:t'), vim.fn.line('.') }]], { 'a.rs', 2 })
+end
+
+T['closing one window closes the panel, and Neovim can still be left'] = function(world)
+  world:start():type(':Pilcrow<CR><Esc>:quit<CR>')
+  world:expect([[vim.fn.winnr('$')]], 1)
+  world:type(':Pilcrow<CR><Esc><C-w>h:quit<CR>:quit<CR>')
+  world:expect([[{ vim.fn.winnr('$'), vim.bo.buftype }]], { 1, '' })
+end
+
+return T

@@ -1,0 +1,130 @@
+local check = require('support.check')
+
+local T = {}
+
+T['a killed server comes back, and the turn can be continued'] = function(world)
+  world:edit('a.txt', 'saved\n')
+  world.model:will({ text = 'Half', hold = true })
+  world:type('A and typed<Esc>:Pilcrow ask the question<CR>')
+  world:expect_chat('Half')
+  local killed = world:server_pid()
+  vim.uv.kill(killed, 'sigkill')
+  world:finish('error')
+  world:expect_chat(':Pilcrow continue')
+
+  world.model:will({ tool = 'read_file', arguments = { path = 'a.txt' } }, 'The answer.')
+  world:command('Pilcrow continue')
+  world:finish()
+  world:expect_chat('The answer.')
+  check.holds(world:chat(), '› the question')
+  check.holds(world.model:heard('tool'), 'saved and typed')
+end
+
+T['a killed server leaves no hunks behind'] = function(world)
+  world:edit('a.txt', 'old word\n')
+  world:propose('edit_file', { path = 'a.txt', old_text = 'old', new_text = 'new' })
+  world:expect_marks({ '1 PilcrowDelete', '1 [old]', '1 | [new] word' })
+  vim.uv.kill(world:server_pid(), 'sigkill')
+  world:expect_marks({})
+end
+
+T['a session is resumed in another Neovim'] = function(world)
+  world:start():turn('the first question', 'The first answer.')
+  world:command('Pilcrow rename parser')
+  world:expect([[require('pilcrow').status().name]], 'parser')
+  world:quit()
+
+  world:start():command('Pilcrow sessions')
+  world:pick('parser: the first question')
+  world:expect_chat('› the first question\n\nThe first answer.')
+  world:turn('next', 'Next.')
+  check.holds(world.model:heard('assistant'), 'The first answer.')
+end
+
+T['a session that was left says when it waits, and is found as it was'] = function(world)
+  world:start().model:will({ hold = true }, 'Done.')
+  world:command('Pilcrow ask the slow one')
+  world:expect_chat('the slow one')
+  world:command('Pilcrow new other')
+  world:expect([[require('pilcrow').status().name]], 'other')
+  check.lacks(world:chat(), 'the slow one')
+  check.eventually(function()
+    assert(world.model.held)
+  end)
+  world.model:go_on({ tool = 'run_command', arguments = { command = 'touch marker' } })
+  world:expect_message('another session is waiting: touch marker')
+
+  world:command('Pilcrow sessions slow')
+  world:pick('the slow one')
+  world:expect_chat('$ touch marker')
+  world:command('Pilcrow answer accept')
+  world:finish()
+  check.equal(world:read('marker'), '')
+end
+
+T['/new switches to an empty chat'] = function(world)
+  world:start():turn('the first question', 'An answer.')
+  world:expect_chat('An answer.')
+  world:command('Pilcrow ask /new')
+  check.eventually(function()
+    check.lacks(world:chat(), 'An answer.')
+  end)
+end
+
+T['a deleted session is gone from the picker'] = function(world)
+  world:start():turn('the first question', 'An answer.')
+  world:command('Pilcrow delete')
+  world:pick('the first question')
+  world:pick('Delete')
+  check.eventually(function()
+    world:command('Pilcrow sessions first')
+    check.holds(world:get([[table.concat(seen.messages)]]), 'there is no session to choose')
+  end)
+end
+
+T['rewinding undoes the later turns and gives the prompt back'] = function(world)
+  world:edit('a.txt', 'old\n')
+  world:turn('first', 'One.')
+  world:propose('edit_file', { path = 'a.txt', old_text = 'old', new_text = 'new' })
+  world:command('Pilcrow accept all')
+  world:finish()
+  world:command('Pilcrow rewind')
+  world:pick('go')
+  world:expect_text('go', 'pilcrow://prompt')
+  world:expect_text('old', 'a.txt')
+  check.equal(world:chat(), '› first\n\nOne.\n')
+end
+
+T['the pickers set the model, the mode and the thinking level'] = function(world)
+  world:start()
+  for command, choice in pairs({ model = 'other', mode = 'plan', thinking = 'low' }) do
+    world:command('Pilcrow ' .. command)
+    world:pick(choice)
+    world:expect(([[(require('pilcrow').status() or {}).%s]]):format(command), choice)
+  end
+  world:turn('plan it', 'The plan.')
+  check.equal(world.model.requests[1].model, 'other')
+
+  world.model:will('Carried out.')
+  world:command('Pilcrow run auto')
+  world:finish()
+  check.equal(world:get([[require('pilcrow').status().mode]]), 'auto')
+end
+
+T['earlier history is loaded on request'] = function(world)
+  world:start():turn('the first question', 'An answer.')
+  for round = 1, 150 do
+    world:turn('question ' .. round, 'Answer ' .. round)
+  end
+  world:command('Pilcrow restart')
+  check.eventually(function()
+    check.lacks(world:chat(), 'the first question')
+  end)
+  check.eventually(function()
+    world:command('Pilcrow earlier')
+    check.holds(world:chat(), 'the first question')
+  end)
+  check.equal(select(2, world:chat():gsub('› question', '')), 150)
+end
+
+return T
