@@ -31,6 +31,23 @@ T['always, from the picker, covers the next time'] = function(world)
   check.equal(world:read('marker'), '')
 end
 
+T['a command that is out of view is shown before it can be accepted'] = function(world)
+  world:start().model:will({ text = 'Start.', hold = true }, 'Done.')
+  world:type(':Pilcrow<CR>go<C-s><Esc><C-w>k')
+  world:expect_chat('Start.')
+  world.model:go_on({ text = ('\n\nline'):rep(100), tool = 'run_command', arguments = { command = 'touch marker' } })
+  world:expect_approval()
+  world:type('gy')
+  world:expect_message('answer again')
+  check.equal(
+    world:get([[{ vim.fn.getline(vim.fn.line('.') + 1), require('pilcrow').status().approvals }]]),
+    { '$ touch marker', 1 }
+  )
+  world:type('gy')
+  world:finish()
+  check.equal(world:read('marker'), '')
+end
+
 T['accepting all hunks never approves a command'] = function(world)
   world:start():propose('run_command', { command = 'touch marker' })
   world:command('Pilcrow accept all')

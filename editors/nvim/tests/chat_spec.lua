@@ -61,6 +61,26 @@ T['streaming leaves the cursor and the typing alone'] = function(world)
   check.equal(world:get('vim.fn.winsaveview()'), view)
 end
 
+T['streaming disturbs no mode, and no completion menu'] = function(world)
+  world:edit('a.txt', 'one two three\n')
+  world:attach_screen()
+  world.model:will({ text = 'start\n\n', hold = true })
+  world:type(':Pilcrow ask go<CR>')
+  world:expect_chat('start')
+  local state = [[{ vim.fn.mode(), vim.fn.getpos('v'), vim.fn.getcurpos(), vim.fn.getcmdline(), vim.fn.pumvisible() }]]
+  local steps =
+    { { 'wve', 'v' }, { '<Esc>:echo 1', 'c' }, { '<Esc>q:ia', 'i' }, { '<Esc>:q<CR>:terminal cat<CR>i', 't' } }
+  table.insert(steps, { '<C-\\><C-n>:Pilcrow open<CR>@a', 'i', 1 })
+  for number, step in ipairs(steps) do
+    world:type(step[1])
+    world:expect('{ vim.fn.mode(), vim.fn.pumvisible() }', { step[2], step[3] or 0 })
+    local before = world:get(state)
+    world.model:go_on({ thinking = 'hm', text = ('line\n\n'):rep(30) .. 'piece ' .. number .. '\n\n', hold = true })
+    world:expect_chat('piece ' .. number)
+    check.equal(world:get(state), before)
+  end
+end
+
 T['a reply stays text, and an open fence ends with it'] = function(world)
   local reply = '<script>alert(1)</script> %{v:lua.error()} \27[31m\nvim: set ft=lua:\n```lua\nlocal x'
   world:start():turn('one', reply)

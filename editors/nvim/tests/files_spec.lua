@@ -86,6 +86,16 @@ T['a clean buffer is reloaded after a command rewrites its file'] = function(wor
   check.equal({ world:text(), world:read('a.txt'), world:get('vim.o.autoread') }, { 'edited', 'edited\n', false })
 end
 
+T['a buffer that the user has saved is saved again after an edit'] = function(world)
+  world:edit('a.txt', 'old\nlast')
+  world:turn('start', 'Started.')
+  world:type('GA typed<Esc>:write<CR>')
+  world:propose('edit_file', { path = 'a.txt', old_text = 'old', new_text = 'new' })
+  world:command('Pilcrow accept all')
+  world:finish()
+  check.equal(world:read('a.txt'), 'new\nlast typed\n')
+end
+
 T['writing a copy does not count as saving'] = function(world)
   world:edit('a.txt', 'saved\n')
   world:turn('start', 'Started.')

@@ -151,6 +151,22 @@ T['a new file is shown whole before it exists'] = function(world)
   world:expect([[{ vim.fn.expand('%:t'), vim.bo.buftype }]], { 'b.lua', '' })
 end
 
+T['a move is one decision'] = function(world)
+  world:edit('a.txt', 'text\n')
+  world:propose('move_file', { path = 'a.txt', to = 'b.txt' })
+  world:expect_marks({ '1 PilcrowDelete', '1 the file is deleted' })
+  world:command('Pilcrow accept')
+  world:finish()
+  check.equal({ world:read('b.txt'), world:read('a.txt') }, { 'text\n' })
+end
+
+T['lines added above the first are on screen'] = function(world)
+  world:edit('a.txt', 'first\n')
+  world:attach_screen()
+  world:propose('edit_file', { path = 'a.txt', old_text = 'first', new_text = 'above\nfirst' })
+  world:expect([[vim.fn.screenstring(1, 3) .. vim.fn.screenstring(2, 3)]], 'af')
+end
+
 T['a long added line is wrapped, so that all of it can be read'] = function(world)
   local long = ('0123456789'):rep(30)
   world:edit('a.txt', 'top\n')

@@ -30,7 +30,7 @@ T['an error that an edit makes reaches the model'] = function(world)
   world:propose('edit_file', { path = 'main.lua', old_text = 'grow(1)', new_text = 'grow(1 +)' })
   world:command('Pilcrow accept all')
   world:finish()
-  check.holds(world.model:heard('tool'), '<exp> expected')
+  check.holds(world.model:heard('tool'), 'main.lua:2: error: ')
   check.lacks(world.model:heard('tool'), 'Undefined global')
 
   world:turn('list', { tool = 'diagnostics', arguments = { path = 'main.lua' } }, 'Listed.')

@@ -112,19 +112,26 @@ T['the pickers set the model, the mode and the thinking level'] = function(world
 end
 
 T['earlier history is loaded on request'] = function(world)
-  world:start():turn('the first question', 'An answer.')
-  for round = 1, 150 do
-    world:turn('question ' .. round, 'Answer ' .. round)
-  end
-  world:command('Pilcrow restart')
-  check.eventually(function()
-    check.lacks(world:chat(), 'the first question')
-  end)
-  check.eventually(function()
-    world:command('Pilcrow earlier')
-    check.holds(world:chat(), 'the first question')
-  end)
-  check.equal(select(2, world:chat():gsub('› question', '')), 150)
+  world:start():open_long_session(400)
+  check.lacks(world:chat(), 'question 1\n')
+  world:command('Pilcrow earlier')
+  world:expect_chat('question 1\n')
+  check.equal(select(2, world:chat():gsub('› question', '')), 400)
+end
+
+T['an approval that was open when Neovim ended comes back'] = function(world)
+  world:edit('a.txt', 'old word\n')
+  world:propose('edit_file', { path = 'a.txt', old_text = 'old', new_text = 'new' })
+  world:quit()
+  world:start():type(':edit a.txt<CR>')
+  world:command('Pilcrow sessions')
+  world:pick('go')
+  world:expect_chat(':Pilcrow continue')
+  world:command('Pilcrow continue')
+  world:expect_marks({ '1 PilcrowDelete', '1 [old]', '1 | [new] word' })
+  world:command('Pilcrow accept')
+  world:finish()
+  check.equal(world:read('a.txt'), 'new word\n')
 end
 
 return T

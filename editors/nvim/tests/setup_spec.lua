@@ -117,6 +117,18 @@ T['the documented runtimepath lines install it'] = function(world)
   check_installed(world)
 end
 
+T["the documented lazy.nvim spec's config function installs it from a clone"] = function(world)
+  local spec = documented(world, 'With lazy.nvim'):gsub('/path/to/pilcrow', publish(world))
+  -- Like lazy.nvim, this turns off Neovim's own loading of plugins.
+  world:start(([[
+    vim.o.loadplugins = false
+    local spec, dir = (function() %s end)(), vim.env.HOME .. '/lazy/pilcrow'
+    vim.fn.system({ 'git', 'clone', spec.url, dir })
+    spec.config({ dir = dir })
+  ]]):format(spec))
+  check_installed(world)
+end
+
 if vim.fn.has('nvim-0.12') == 1 then
   T['the documented vim.pack lines install it'] = function(world)
     local lines = documented(world, 'With vim.pack'):gsub('/path/to/pilcrow', publish(world))
@@ -131,9 +143,6 @@ T['stock Neovim with the documented lines accepts an edit into unsaved text'] = 
   world:write('a.txt', 'old\nsaved\n')
   world:start(documented(world, 'Without the plugin'))
   check.equal(world:get([[vim.fn.exists(':Pilcrow')]]), 0)
-  world:lua([[function vim.ui.select(items, options, choose)
-    seen.picker = { items = items, labels = items, choose = choose }
-  end]])
   world.model:will(
     { tool = 'read_file', arguments = { path = 'a.txt' } },
     { tool = 'edit_file', arguments = { path = 'a.txt', old_text = 'old', new_text = 'new' } },

@@ -80,6 +80,11 @@
 ---@field sessionId pilcrow.SessionId
 ---@field thinking? pilcrow.Thinking
 
+--- The parameters of `pilcrow/turn/continue`.
+---@class pilcrow.ContinueParams
+---@field askAgain? boolean If the session is `waiting`, puts that call to the user again rather than tell the model it was interrupted.
+---@field sessionId pilcrow.SessionId
+
 --- The user's decision.
 ---@alias pilcrow.Decision "accept"|"reject"|"always"
 
@@ -115,6 +120,7 @@
 
 --- The client's `capabilities.experimental.pilcrow`.
 ---@class pilcrow.EditorServices
+---@field deletes? boolean Takes the deletion of an open file as a `delete` operation in `workspace/applyEdit`, and the server leaves the disk alone. For a client whose buffers stand in for the disk.
 ---@field diagnostics? boolean Answers `pilcrow/editor/diagnostics`.
 ---@field navigation? boolean Answers `pilcrow/editor/navigate`.
 ---@field sync? boolean Answers `pilcrow/editor/sync`.
@@ -368,6 +374,7 @@
 ---@field sessionId pilcrow.SessionId
 ---@field state pilcrow.SessionState
 ---@field text string The turn's prompt, to be reworded.
+---@field waiting boolean The last turn's server ended while a call waited for the user. `pilcrow/turn/continue` with `askAgain` brings the approval back.
 
 --- Who speaks.
 ---@alias pilcrow.Role "user"|"developer"
@@ -402,6 +409,7 @@
 ---@field seq integer The last event that this response covers. Skip live events up to it.
 ---@field sessionId pilcrow.SessionId
 ---@field state pilcrow.SessionState
+---@field waiting boolean The last turn's server ended while a call waited for the user. `pilcrow/turn/continue` with `askAgain` brings the approval back.
 
 --- What a status line shows.
 ---@class pilcrow.SessionState

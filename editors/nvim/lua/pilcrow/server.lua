@@ -3,6 +3,7 @@ local config = require('pilcrow.config')
 local diagnostics = require('pilcrow.editor.diagnostics')
 local documents = require('pilcrow.editor.documents')
 local secrets = require('pilcrow.editor.secrets')
+local sync = require('pilcrow.editor.sync')
 
 local M = {}
 
@@ -67,11 +68,15 @@ local function client_config(started)
     end,
     handlers = {
       ['workspace/applyEdit'] = handler(require('pilcrow.editor.apply')),
-      ['pilcrow/editor/sync'] = handler(require('pilcrow.editor.sync')),
+      ['pilcrow/editor/sync'] = handler(sync),
       ['pilcrow/editor/diagnostics'] = handler(diagnostics.answer),
       ['pilcrow/editor/navigate'] = handler(require('pilcrow.editor.navigate')),
       ['pilcrow/event'] = function(_, event)
         if connection == started then
+          -- Neovim does not watch files, and a command may have rewritten some.
+          if event.changed then
+            sync({ save = {} })
+          end
           M.listener.event(event)
         end
       end,

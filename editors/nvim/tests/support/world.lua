@@ -52,6 +52,7 @@ function World:start(init)
   local command = { vim.v.progpath, '--embed', '--headless', '--listen', self.socket, '-n', '-i', 'NONE' }
   vim.list_extend(command, { '-u', self.home .. '/init.lua', '--cmd', 'set columns=140 lines=40' })
   self.channel = vim.fn.jobstart(command, { rpc = true, cwd = self.root, env = self.env, clear_env = true })
+  self:expect('vim.v.vim_did_enter', 1)
   self:lua([[
     _G.seen = { messages = {}, ended = 0 }
     _G.stock_notify = vim.notify
@@ -59,7 +60,7 @@ function World:start(init)
       table.insert(seen.messages, text)
     end
     function vim.ui.select(items, options, choose)
-      seen.picker = { items = items, labels = vim.tbl_map(options.format_item, items), choose = choose }
+      seen.picker = { items = items, labels = vim.tbl_map(options.format_item or tostring, items), choose = choose }
     end
     vim.api.nvim_create_autocmd('User', { pattern = 'PilcrowTurnEnded', callback = function(event)
       seen.ended, seen.reason = seen.ended + 1, event.data.reason
@@ -164,6 +165,26 @@ function World:propose(tool, arguments)
   self.model:will({ tool = tool, arguments = arguments }, 'Finished.')
   self:command('Pilcrow ask go')
   self:expect_approval()
+end
+
+--- Shows a session of many turns, each "question N", made by exporting one turn and importing copies of it.
+function World:open_long_session(turns)
+  self:turn('question NUMBER', 'Some **Markdown**, and code:\n\n```lua\nreturn NUMBER\n```')
+  self:lua(
+    [[local turns, session = ..., require('pilcrow.session')
+      session.request('session/export', { format = 'jsonl' }, function(exported)
+        local header, records = exported.text:match('^(.-\n)(.*)$')
+        local turn = records:match('"turn":"(%x+)"')
+        local once = records:gsub('[^\n]*"prefix"[^\n]*\n', '')
+        local parts = { header }
+        for number = 1, turns do
+          table.insert(parts, (once:gsub('NUMBER', number):gsub(turn, turn .. number)))
+        end
+        session.open('session/import', { text = table.concat(parts) })
+      end)]],
+    turns
+  )
+  self:expect_chat('question ' .. turns)
 end
 
 --- Chooses the first item of the open picker whose label holds `part`.

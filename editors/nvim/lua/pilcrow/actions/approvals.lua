@@ -57,12 +57,18 @@ function M.answer(call)
     or session.current and session.current.approvals[1]
   if not approval then
     return message.show('nothing waits for an answer')
+  elseif
+    (call.choice == 'accept' or call.choice == 'always')
+    and not approval.files
+    and window.reveal(approval.approvalId)
+  then
+    return message.show('this is what waits; answer again to accept it')
   elseif call.choice then
     return decide(approval, call.choice, call.text)
   end
   -- A picker has room for one line, and the chat for all that is asked.
   window.open()
-  buffer.draw()
+  window.reveal(approval.approvalId)
   vim.cmd.redraw()
   local labels = {
     accept = 'Accept',

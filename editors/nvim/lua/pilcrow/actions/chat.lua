@@ -29,12 +29,15 @@ local function send(text, attached)
     ---@type pilcrow.Reply
     local function done(failure)
       if failure then
+        buffer.set_queued(text, false)
         prompt.restore(text, attached)
         session.fail(failure.message)
       end
     end
     server.request('turn/send', params, function(failure)
       if failure and failure.code == BUSY then
+        -- A slash command does not wait: it runs beside the turn.
+        buffer.set_queued(text, not vim.startswith(text, '/'))
         return server.request('turn/steer', params, done)
       end
       done(failure)
@@ -130,7 +133,7 @@ end
 function M.continue()
   session.with(function()
     context.send_focus()
-    session.request('turn/continue')
+    session.request('turn/continue', { askAgain = true })
   end)
 end
 

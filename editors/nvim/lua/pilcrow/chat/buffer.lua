@@ -102,6 +102,9 @@ function M.draw()
     return win ~= api.nvim_get_current_win() and vim.fn.line('w$', win) >= api.nvim_buf_line_count(buf) - 1
   end, wins)
 
+  -- New text goes above the last line, which would carry the user's cursor along.
+  local view = api.nvim_get_current_buf() == buf and vim.fn.line('.') == vim.fn.line('$') and vim.fn.winsaveview()
+
   vim.bo[buf].modifiable = true
   local row, replies = 0, {}
   for index, block in ipairs(transcript.blocks) do
@@ -116,6 +119,9 @@ function M.draw()
   vim.bo[buf].modifiable = false
   markdown.confine(buf, replies)
   vim.iter(following):each(M.follow)
+  if view then
+    vim.fn.winrestview(view)
+  end
 end
 
 local function draw_all()
@@ -161,13 +167,29 @@ function M.get()
   return buf
 end
 
----@param event pilcrow.Event
-function M.add(event)
-  transcript:add(event)
+local function draw_soon()
   if not due and next(transcript.changed) then
     due = true
     vim.defer_fn(M.draw, FRAME_MS)
   end
+end
+
+---@param event pilcrow.Event
+function M.add(event)
+  transcript:add(event)
+  draw_soon()
+end
+
+--- Shows a message as waiting for the next step, or no longer.
+---@param text string
+---@param waits boolean
+function M.set_queued(text, waits)
+  if waits then
+    transcript:queue(text)
+  else
+    transcript:unqueue(text)
+  end
+  draw_soon()
 end
 
 --- Shows these events in place of all others.

@@ -2,6 +2,8 @@
 --- follows it, a command is never read as markup, and a long chat costs no more to parse than what is on screen.
 local M = {}
 
+vim.treesitter.language.register('markdown', 'pilcrow-chat')
+
 ---@param buf integer
 function M.start(buf)
   if vim.treesitter.language.add('markdown') then

@@ -129,6 +129,10 @@ function kinds.prompt(picture, block)
   end
 end
 
+function kinds.queued(picture, block)
+  write(picture, '›', block.pieces[1] .. '\n(waits for the next step)', 'PilcrowDim')
+end
+
 function kinds.text(picture, block)
   block.pieces = { table.concat(block.pieces) }
   picture.lines = split(block.pieces[1])
@@ -145,6 +149,10 @@ function kinds.summary(picture, block)
 end
 
 function kinds.tool(picture, block)
+  if block.event.name == 'todo' and (block.live or block.ok) then
+    -- The list itself is shown.
+    return
+  end
   local mark = block.live and { '…', 'PilcrowWaiting' }
     or block.ok and { '✓', 'PilcrowOk' }
     or { '✗', 'PilcrowError' }

@@ -1,7 +1,7 @@
 --- A session's events, gathered into the blocks that the chat shows. It knows nothing of buffers.
 
 ---@class pilcrow.Block
----@field kind 'prompt'|'text'|'thinking'|'tool'|'approval'|'todo'|'note'|'summary'|'changes'|'gone'
+---@field kind 'prompt'|'queued'|'text'|'thinking'|'tool'|'approval'|'todo'|'note'|'summary'|'changes'|'gone'
 ---@field event pilcrow.Event The event that began it, or for an approval the latest.
 ---@field pieces? string[] Its text, as streamed.
 ---@field live? boolean More of it may come.
@@ -12,6 +12,8 @@
 ---@field changed table<integer, true> The indexes of the blocks that need drawing.
 ---@field private open table<string, integer> The indexes of running calls and open approvals, by id.
 ---@field private streamed integer[] The indexes of the text and thinking since the last event of another type.
+---@field private queued integer[] The indexes of the messages that wait for the next step.
+---@field private listed integer[] The index of the to-do list, if there is one.
 ---@field private todo pilcrow.TodoItem[]
 local Transcript = {}
 Transcript.__index = Transcript
@@ -21,7 +23,10 @@ local LIVE_BYTES = 4096
 
 ---@return pilcrow.Transcript
 function Transcript.new()
-  return setmetatable({ blocks = {}, changed = {}, open = {}, streamed = {}, todo = {} }, Transcript)
+  return setmetatable(
+    { blocks = {}, changed = {}, open = {}, streamed = {}, queued = {}, listed = {}, todo = {} },
+    Transcript
+  )
 end
 
 ---@private
@@ -74,6 +79,22 @@ function Transcript:end_turn(event)
   end
 end
 
+--- Shows a message that was sent during a turn, until it joins the conversation.
+---@param text string
+function Transcript:queue(text)
+  table.insert(self.queued, self:push({ kind = 'queued', event = {}, pieces = { text } }))
+end
+
+---@param text string
+function Transcript:unqueue(text)
+  for place, index in ipairs(self.queued) do
+    if self.blocks[index].pieces[1] == text then
+      table.remove(self.queued, place)
+      return self:update(index, { kind = 'gone' })
+    end
+  end
+end
+
 ---@param event pilcrow.Event
 function Transcript:add(event)
   local type = event.type
@@ -92,6 +113,7 @@ function Transcript:add(event)
   local id = event.approvalId or event.callId or ''
   local index = self.open[id]
   if type == 'turnStarted' or type == 'steered' then
+    self:unqueue(event.input and event.input.text or '')
     self:push({ kind = event.input and 'prompt' or 'note', event = event })
   elseif type == 'toolStarted' then
     self.open[id] = self:push({ kind = 'tool', event = event, pieces = {}, live = true })
@@ -107,8 +129,9 @@ function Transcript:add(event)
     self:update(index, { kind = 'gone' })
     self.open[id] = nil
   elseif type == 'state' and not vim.deep_equal(event.state.todo, self.todo) then
-    self.todo = event.state.todo
-    self:push({ kind = 'todo', event = event })
+    -- The list moves down with the conversation.
+    self:update(self.listed[1], { kind = 'gone' })
+    self.todo, self.listed[1] = event.state.todo, self:push({ kind = 'todo', event = event })
   elseif type == 'compacted' then
     self:push({ kind = 'summary', event = event, pieces = { event.summary } })
   elseif type == 'turnEnded' then
@@ -125,7 +148,7 @@ function Transcript:prepend(events)
   for _, event in ipairs(events) do
     older:add(event)
   end
-  for _, indexes in ipairs({ self.open, self.streamed }) do
+  for _, indexes in ipairs({ self.open, self.streamed, self.queued, self.listed }) do
     for key, index in pairs(indexes) do
       indexes[key] = index + #older.blocks
     end

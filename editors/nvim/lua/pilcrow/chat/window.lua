@@ -63,6 +63,25 @@ function M.is_visible()
   return find('chat') ~= nil
 end
 
+--- Scrolls the chat to an approval that is out of view.
+---@param id string
+---@return boolean scrolled
+function M.reveal(id)
+  buffer.draw()
+  local win = find('chat')
+  local found = vim.iter(buffer.find('approval')):find(function(approval)
+    return approval.event.approvalId == id
+  end)
+  -- The line after the title holds the command.
+  if not (win and found) or (found.line >= vim.fn.line('w0', win) and found.line < vim.fn.line('w$', win)) then
+    return false
+  end
+  api.nvim_win_call(win, function()
+    vim.cmd(('normal! %dGzt'):format(found.line))
+  end)
+  return true
+end
+
 --- The window in which the user works on files: this one, the last one, or any other.
 ---@return integer?
 function M.for_files()
@@ -107,14 +126,16 @@ end
 function M.open()
   local options = config.options
   local width = math.floor(options.width < 1 and options.width * vim.o.columns or options.width)
+  -- First, since making these buffers removes what a session file left of an earlier panel.
+  local chat_buf, prompt_buf = buffer.get(), prompt.get()
   local chat, input = find('chat'), find('prompt')
   if not chat then
     local place = input and { split = 'above', win = input }
       or { split = options.position, win = -1, width = math.max(width, 1) }
-    chat = split('chat', buffer.get(), place, chat_options)
+    chat = split('chat', chat_buf, place, chat_options)
     api.nvim_win_call(chat, buffer.refold)
   end
-  input = input or split('prompt', prompt.get(), { split = 'below', win = chat }, prompt_options)
+  input = input or split('prompt', prompt_buf, { split = 'below', win = chat }, prompt_options)
   api.nvim_win_set_height(input, options.prompt_height + 1)
   if chat ~= api.nvim_get_current_win() then
     buffer.follow(chat)

@@ -100,6 +100,7 @@ local function decorate(buf, marked, height)
 
   local lines = virtual(buf, {
     lines = text.lines((select(2, state.sides(review, hunk)))),
+    replaces = { first, last },
     words = hunk.words and hunk.words[there.words] or {},
     group = there.group,
     width = buffers[buf].width,

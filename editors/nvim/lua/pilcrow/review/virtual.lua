@@ -4,6 +4,7 @@ local api = vim.api
 
 --- Larger texts get no syntax colours.
 local MAX_PARSED_BYTES = 20000
+local CONTEXT_LINES = 20
 
 ---@alias pilcrow.Styles table<integer, table<integer, string>> A highlight group by line and byte, both from 1.
 
@@ -12,7 +13,7 @@ local MAX_PARSED_BYTES = 20000
 ---@param range [integer, integer, integer, integer]
 ---@param group string
 local function paint(styles, lines, range, group)
-  for row = range[1] + 1, math.min(range[3] + 1, #lines) do
+  for row = math.max(range[1] + 1, 1), math.min(range[3] + 1, #lines) do
     styles[row] = styles[row] or {}
     for byte = row == range[1] + 1 and range[2] + 1 or 1, row == range[3] + 1 and range[4] or #lines[row] do
       styles[row][byte] = group
@@ -20,39 +21,45 @@ local function paint(styles, lines, range, group)
   end
 end
 
----@param buf integer
----@param lines string[]
----@return pilcrow.Styles
-local function syntax(buf, lines)
-  local styles, source = {}, table.concat(lines, '\n')
-  local language = vim.treesitter.language.get_lang(vim.bo[buf].filetype)
-  local query = language
-    and #source <= MAX_PARSED_BYTES
-    and vim.treesitter.language.add(language)
-    and vim.treesitter.query.get(language, 'highlights')
-  if language and query then
-    local tree = assert(vim.treesitter.get_string_parser(source, language):parse())[1]
-    for id, node in query:iter_captures(tree:root(), source) do
-      local name = query.captures[id]
-      if not (vim.startswith(name, '_') or vim.endswith(name, 'spell')) then
-        paint(styles, lines, { node:range() }, ('@%s.%s'):format(name, language))
-      end
-    end
-  end
-  return styles
-end
-
 ---@class pilcrow.VirtualText
 ---@field lines string[]
+---@field replaces [integer, integer] The buffer's lines that it stands in for: the first, and the one after the last.
 ---@field words pilcrow.Range[]
 ---@field group string The lines' group. That of the words has `Word` appended.
 ---@field width integer The cells that a line may fill.
 
 ---@param buf integer
 ---@param text pilcrow.VirtualText
+---@return pilcrow.Styles
+local function syntax(buf, text)
+  local language = vim.treesitter.language.get_lang(vim.bo[buf].filetype)
+  local query = language and vim.treesitter.language.add(language) and vim.treesitter.query.get(language, 'highlights')
+  if not (language and query and text.lines[1]) then
+    return {}
+  end
+  -- A hunk alone seldom parses, so it is put among its neighbours.
+  local first, last = unpack(text.replaces)
+  local lines = api.nvim_buf_get_lines(buf, math.max(first - CONTEXT_LINES, 0), first, false)
+  local above = #lines
+  vim.list_extend(vim.list_extend(lines, text.lines), api.nvim_buf_get_lines(buf, last, last + CONTEXT_LINES, false))
+  local styles, source = {}, table.concat(lines, '\n')
+  if #source <= MAX_PARSED_BYTES then
+    local tree = assert(vim.treesitter.get_string_parser(source, language):parse())[1]
+    for id, node in query:iter_captures(tree:root(), source, above, above + #text.lines) do
+      local name, row, column, end_row, end_column = query.captures[id], node:range()
+      if not (vim.startswith(name, '_') or vim.endswith(name, 'spell')) then
+        paint(styles, text.lines, { row - above, column, end_row - above, end_column }, '@' .. name .. '.' .. language)
+      end
+    end
+  end
+  return styles
+end
+
+---@param buf integer
+---@param text pilcrow.VirtualText
 ---@return [string, string|string[]][][]
 return function(buf, text)
-  local colours, words, rows = syntax(buf, text.lines), {}, {}
+  local colours, words, rows = syntax(buf, text), {}, {}
   for _, word in ipairs(text.words) do
     local range = { word.start.line, word.start.character, word['end'].line, word['end'].character }
     paint(words, text.lines, range, text.group .. 'Word')
