@@ -56,6 +56,8 @@ enum Command {
     },
     /// List, search, export, import, rename and delete stored sessions
     Sessions(sessions::Sessions),
+    /// Write a stored session as one HTML page
+    Trace(sessions::Trace),
     /// List the models on offer
     Models(catalog::Models),
     /// List and revoke the commands that were answered "always"
@@ -110,6 +112,7 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Run(run) => run.execute(),
         Command::Demo { live, yes, flags } => demo::demo(live, yes, flags.options),
         Command::Sessions(sessions) => sessions.execute().map(done),
+        Command::Trace(trace) => trace.execute().map(done),
         Command::Models(models) => models.execute(),
         Command::Permissions(permissions) => permissions.execute().map(done),
         Command::Config(action) => action.execute().map(done),

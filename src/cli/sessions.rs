@@ -1,7 +1,9 @@
-//! `sessions`.
+//! `sessions` and `trace`.
 
+use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::PathBuf;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand, ValueEnum};
@@ -13,8 +15,10 @@ use super::print::{print_json, print_table, tell};
 use crate::client::Launch;
 use crate::client::connection::Link;
 use crate::client::view::text::prose;
+use crate::config::Folders;
 use crate::protocol::method::*;
 use crate::protocol::*;
+use crate::store::Store;
 
 #[derive(Args)]
 pub struct Sessions {
@@ -92,12 +96,9 @@ impl Sessions {
                 let named_jsonl = out.as_ref().is_some_and(|out| out.extension().is_some_and(|it| it == "jsonl"));
                 let jsonl = format.map_or(named_jsonl, |format| format == Format::Jsonl);
                 let format = if jsonl { ExportFormat::Jsonl } else { ExportFormat::Markdown };
-                let text =
-                    link.request::<SessionExport>(ExportParams { session_id: id_of(link, &session)?, format })?.text;
+                let text = link.request::<SessionExport>(ExportParams { session_id: SessionId(session), format })?.text;
                 match out {
-                    Some(out) => {
-                        std::fs::write(&out, text).with_context(|| format!("cannot write {}", out.display()))?
-                    }
+                    Some(out) => write_private(&out, &text)?,
                     None if io::stdout().is_terminal() => io::stdout().write_all(prose(&text).as_bytes())?,
                     None => io::stdout().write_all(text.as_bytes())?,
                 }
@@ -106,21 +107,42 @@ impl Sessions {
                 let name = file.display().to_string();
                 let source: Box<dyn Read> = match name.as_str() {
                     "-" => Box::new(io::stdin()),
-                    _ => Box::new(std::fs::File::open(&file).with_context(|| format!("cannot open {name}"))?),
+                    _ => Box::new(File::open(&file).with_context(|| format!("cannot open {name}"))?),
                 };
                 let session = import(link, source).with_context(|| format!("cannot import {name}"))?;
                 writeln!(io::stdout(), "{session}")?;
             }
             Action::Rename { session, name } => {
-                link.request::<SessionRename>(RenameParams { session_id: id_of(link, &session)?, name })?;
+                link.request::<SessionRename>(RenameParams { session_id: SessionId(session), name })?;
             }
             Action::Delete { sessions } => {
-                for session_id in sessions.iter().map(|session| id_of(link, session)).collect::<Result<Vec<_>>>()? {
+                for session_id in sessions.into_iter().map(SessionId) {
                     link.request::<SessionDelete>(SessionParams { session_id })?;
                 }
             }
         }
         Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct Trace {
+    /// A name or an id
+    session: String,
+    /// The HTML file to write
+    #[arg(short, long, value_name = "FILE")]
+    out: PathBuf,
+    /// The folder whose session it is
+    #[arg(short = 'C', long, value_name = "DIR", default_value = ".")]
+    workspace: PathBuf,
+}
+
+impl Trace {
+    pub fn execute(self) -> Result<()> {
+        let Launch { root, environment, .. } = Launch::new(&self.workspace, json!({}))?;
+        let store = Store::of(&Folders::find(&environment)?)?;
+        let session = store.find(&self.session, &root.to_string_lossy())?;
+        write_private(&self.out, &crate::trace::page(&store, &session)?)
     }
 }
 
@@ -147,17 +169,11 @@ fn list(link: &Link, query: Option<String>, listing: &Listing) -> Result<()> {
     Ok(print_table(["ID", "UPDATED", "NAME", "TITLE"], rows)?)
 }
 
-/// The id of the workspace's session with this name, or of any session with this id.
-fn id_of(link: &Link, session: &str) -> Result<SessionId> {
-    for all_workspaces in [false, true] {
-        let sessions = link.request::<SessionList>(ListParams { all_workspaces, ..ListParams::default() })?.sessions;
-        let is_it =
-            |it: &SessionSummary| it.session_id.0 == session || !all_workspaces && it.name.as_deref() == Some(session);
-        if let Some(found) = sessions.into_iter().find(is_it) {
-            return Ok(found.session_id);
-        }
-    }
-    anyhow::bail!("no session has the name or id `{session}`; `pilcrow sessions` lists them")
+/// Writes a file that only the user can read, as the store is.
+fn write_private(path: &Path, text: &str) -> Result<()> {
+    let file = File::options().write(true).create(true).truncate(true).mode(0o600).open(path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn import(link: &Link, source: impl Read) -> Result<SessionId> {

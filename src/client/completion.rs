@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 
 use super::connection::Link;
-use super::session::OWN_COMMANDS;
 use super::view::text::one_line;
 use crate::protocol::method::{CommandList, FileFind};
 use crate::protocol::{FileFindParams, NoParams};
@@ -43,9 +42,8 @@ impl Completions {
     fn commands(&self) -> &[Candidate] {
         self.commands.get_or_init(|| {
             let served = self.link.request::<CommandList>(NoParams {}).unwrap_or_default().commands;
-            let own = OWN_COMMANDS.iter().filter(|(name, _)| served.iter().all(|command| command.name != *name));
             let served = served.iter().map(|command| candidate('/', &command.name, &command.description));
-            served.chain(own.map(|(name, description)| candidate('/', name, description))).collect()
+            served.chain([candidate('/', "exit", "Leave the chat")]).collect()
         })
     }
 }

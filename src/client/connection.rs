@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
-use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -21,6 +21,9 @@ use tower_lsp::lsp_types::request::Request;
 
 use crate::protocol::method::EventNotification;
 use crate::protocol::{Event, framing};
+
+/// How long a server may take to exit before it is killed.
+const EXIT_WAIT: Duration = Duration::from_secs(5);
 
 /// A message that is not the answer to one of our requests.
 #[derive(Debug)]
@@ -64,6 +67,8 @@ type Answer = Result<Value, RpcError>;
 pub struct Connection {
     pub link: Link,
     child: Child,
+    /// Disconnects when the server's output ends.
+    reading: mpsc::Receiver<()>,
 }
 
 impl Connection {
@@ -76,26 +81,27 @@ impl Connection {
             waiting: Mutex::new(Some(HashMap::new())),
             next_id: AtomicI64::new(1),
         }));
-        let reader = link.clone();
-        std::thread::spawn(move || reader.read(output, receive));
-        Ok(Self { link, child })
+        let (reader, (alive, reading)) = (link.clone(), mpsc::channel());
+        std::thread::spawn(move || {
+            reader.read(output, receive);
+            drop(alive);
+        });
+        Ok(Self { link, child, reading })
     }
 
     /// The server's process.
     pub fn process(&mut self) -> &mut Child {
         &mut self.child
     }
-
-    /// Ends the server's input, and waits for it to exit.
-    pub fn close(&mut self) -> io::Result<ExitStatus> {
-        self.link.end_input();
-        self.child.wait()
-    }
 }
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        let _ = self.close();
+        self.link.end_input();
+        if self.reading.recv_timeout(EXIT_WAIT) == Err(RecvTimeoutError::Timeout) {
+            let _ = self.child.kill();
+        }
+        let _ = self.child.wait();
     }
 }
 

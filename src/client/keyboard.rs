@@ -18,6 +18,9 @@ use crate::config::Folders;
 
 const HISTORY_LINES: usize = 1000;
 
+/// A prompt, plain and coloured.
+pub type Prompt = (String, String);
+
 /// What a line is read for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
@@ -29,7 +32,7 @@ pub enum Purpose {
 
 /// The user's terminal. Each line that is asked for arrives as [`Input::Line`].
 pub struct Keyboard {
-    asks: mpsc::Sender<(String, Purpose)>,
+    asks: mpsc::Sender<(Prompt, Purpose)>,
     above: Option<Box<dyn ExternalPrinter>>,
     terminal: OwnedFd,
     modes: Termios,
@@ -53,7 +56,7 @@ impl Keyboard {
         editor.set_helper(Some(Helper(Completions::new(client.link.clone()))));
         editor.bind_sequence(KeyEvent(KeyCode::Enter, Modifiers::ALT), Cmd::Newline);
         let above = editor.create_external_printer().ok().map(|printer| Box::new(printer) as _);
-        let (asks, asked) = mpsc::channel::<(String, Purpose)>();
+        let (asks, asked) = mpsc::channel::<(Prompt, Purpose)>();
         let sender = client.sender.clone();
         std::thread::spawn(move || {
             for (prompt, purpose) in asked {
@@ -73,12 +76,12 @@ impl Keyboard {
     }
 
     /// Asks for a line.
-    pub fn ask(&mut self, prompt: &str, purpose: Purpose) {
+    pub fn ask(&mut self, prompt: Prompt, purpose: Purpose) {
         if purpose == Purpose::Answer {
             let _ = termios::tcflush(&self.terminal, QueueSelector::IFlush);
         }
         self.waiting = Some(purpose);
-        let _ = self.asks.send((prompt.into(), purpose));
+        let _ = self.asks.send((prompt, purpose));
     }
 }
 

@@ -3,11 +3,11 @@
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 
 use ratatui::style::Stylize;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
 use super::view::render::{self, Look};
 use super::view::text::{colours, paint, prose};
-use super::view::{Entry, Tool, ToolState, View, ends_reply};
+use super::view::{Entry, Tool, ToolState, View, ends_reply, markdown};
 use crate::protocol::*;
 
 /// A line of a command's output is broken here, so that one without end is not held for ever.
@@ -23,6 +23,12 @@ pub enum Output {
     Patch,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Reply,
+    Progress,
+}
+
 pub struct Printer {
     output: Output,
     stdout: BufWriter<Stdout>,
@@ -33,10 +39,14 @@ pub struct Printer {
     reply: String,
     /// A streamed reply has left the cursor inside a line.
     inside_line: bool,
+    /// What was printed last. On a terminal, a blank line sets a reply apart from progress.
+    last: Option<Kind>,
     /// The call whose title or output was printed last, and its unfinished line.
     call: Option<CallId>,
     partial: String,
     todo: Vec<TodoItem>,
+    /// The turn is a slash command, whose Markdown comes whole.
+    command: bool,
 }
 
 impl Printer {
@@ -48,9 +58,11 @@ impl Printer {
             colour: colours(&io::stderr()),
             reply: String::new(),
             inside_line: false,
+            last: None,
             call: None,
             partial: String::new(),
             todo: Vec::new(),
+            command: false,
         }
     }
 
@@ -81,8 +93,18 @@ impl Printer {
                 self.rows(&render::entry(end, self.look(false)))
             }
             _ if self.output == Output::Json => Ok(()),
+            (EventKind::TurnStarted { cause, .. }, _) => {
+                self.command = *cause == TurnCause::Command;
+                Ok(())
+            }
+            (EventKind::Text { text }, _) if self.streaming && self.command => {
+                self.stdout.write_all(paint(&markdown::render(text, self.width()), self.colour).as_bytes())
+            }
             (EventKind::Text { text }, _) if self.streaming => {
                 let text = prose(if self.reply.is_empty() { text.trim_start_matches('\n') } else { text });
+                if self.reply.is_empty() && !text.is_empty() {
+                    self.begin(Kind::Reply)?;
+                }
                 self.reply += &text;
                 self.inside_line = !self.reply.is_empty() && !self.reply.ends_with('\n');
                 self.stdout.write_all(text.as_bytes())
@@ -113,6 +135,11 @@ impl Printer {
         }
     }
 
+    /// `text` as it would be printed, with no line break.
+    pub fn prompt(&self, text: Span) -> String {
+        paint(&[text.into()], self.colour).trim_end_matches('\n').into()
+    }
+
     /// Prints past entries.
     pub fn history(&mut self, entries: &[Entry]) -> io::Result<()> {
         let look = self.look(false);
@@ -127,6 +154,12 @@ impl Printer {
     /// Prints progress. Only a failure of stdout is an error: a run goes on without its progress.
     pub fn rows(&mut self, rows: &[Line]) -> io::Result<()> {
         self.end_line()?;
+        if rows.first().is_some_and(|row| row.width() > 0) {
+            self.begin(Kind::Progress)?;
+        }
+        if rows.last().is_some_and(|row| row.width() == 0) {
+            self.last = None;
+        }
         self.flush()?;
         let _ = io::stderr().write_all(paint(rows, self.colour).as_bytes());
         Ok(())
@@ -134,6 +167,14 @@ impl Printer {
 
     pub fn flush(&mut self) -> io::Result<()> {
         self.stdout.flush()
+    }
+
+    fn begin(&mut self, kind: Kind) -> io::Result<()> {
+        if self.streaming && self.last.replace(kind).is_some_and(|last| last != kind) {
+            writeln!(self.stdout)
+        } else {
+            Ok(())
+        }
     }
 
     fn end_line(&mut self) -> io::Result<()> {

@@ -16,7 +16,7 @@ use super::printer::Printer;
 use super::review::{self, Choice, Review};
 use super::session::SERVER_GONE;
 use super::view::text::{hang, one_line};
-use super::view::{diff, render};
+use super::view::{Entry, diff, render};
 use super::{Input, Session, exit};
 use crate::protocol::*;
 
@@ -111,7 +111,10 @@ impl Prompter {
         let width = self.printer.width();
         let trust = approval.kind == ApprovalKind::Trust;
         let by_rule = (self.yes || self.patch.is_some()) && !trust || self.keyboard.is_none();
-        let mut rows = if review.has_begun(approval) { Vec::new() } else { render::question(approval, width) };
+        // With nobody to ask, the call's own row may already say it all.
+        let says_it = |entry: &Entry| matches!(entry, Entry::Tool(tool) if approval.command.as_ref().is_none_or(|it| tool.title.ends_with(it)));
+        let said = by_rule && approval.detail.is_none() && self.session.view.entries.last().is_some_and(says_it);
+        let mut rows = if said || review.has_begun(approval) { Vec::new() } else { render::question(approval, width) };
         let next = review::hunks(approval).first().copied();
         for file in &approval.files {
             let shown = diff::proposed(file, width).filter(|(hunk, _)| by_rule || Some(&hunk.id) == next);
@@ -181,7 +184,12 @@ impl Prompter {
                     let feedback = self.read("Feedback: ", Purpose::Answer).ok();
                     return Ok(feedback.and_then(|feedback| review.answer(approval, Choice::Explain, &feedback)));
                 }
-                Some(choice) => return Ok(review.answer(approval, choice, "")),
+                Some(choice) => {
+                    if let (Choice::Always, Some(what)) = (choice, &approval.always) {
+                        self.printer.notice(Severity::Info, &format!("Allowed from now on: {what}"))?;
+                    }
+                    return Ok(review.answer(approval, choice, ""));
+                }
                 None => {
                     let help = |(key, _, meaning): &(char, _, String)| {
                         Line::from(vec![format!("  {key} ").bold(), one_line(meaning).into()])
@@ -196,7 +204,8 @@ impl Prompter {
     pub fn read(&mut self, prompt: &str, purpose: Purpose) -> Result<String, ReadlineError> {
         let keyboard = self.keyboard.as_mut().ok_or(ReadlineError::Eof)?;
         let asked = Instant::now();
-        keyboard.ask(prompt, purpose);
+        let style = if purpose == Purpose::Prompt { prompt.cyan() } else { prompt.yellow() };
+        keyboard.ask((prompt.into(), self.printer.prompt(style.bold())), purpose);
         loop {
             match self.session.client.next(Duration::MAX) {
                 Some(Input::Line(line)) => {

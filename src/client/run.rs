@@ -37,7 +37,8 @@ pub fn run(mut launch: Launch, run: Run) -> Result<u8> {
     if run.output == Output::Patch {
         // Every edit must ask, so that its file is opened first, and nothing else may write.
         let disabled = launch.options["disabled_tools"].as_array().cloned().unwrap_or_default();
-        launch.options["disabled_tools"] = disabled.into_iter().chain([json!("run_command")]).collect();
+        launch.options["disabled_tools"] =
+            disabled.into_iter().chain(["run_command".into(), "script_edit".into()]).collect();
         launch.options["allow_tools"] = json!([]);
         launch.options["mode"] = json!(Mode::Ask);
         launch.services.deletes = true;

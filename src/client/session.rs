@@ -1,6 +1,6 @@
 //! One session as a terminal front end holds it: a server, and the view of what it has said.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use tower_lsp::lsp_types::request::Request;
 
@@ -37,13 +37,6 @@ pub(super) enum Entered {
     Sent,
     Exit,
 }
-
-/// The slash commands that stand for a request, or for leaving. All others are the server's.
-pub(super) const OWN_COMMANDS: [(&str, &str); 3] = [
-    ("continue", "Go on with a turn that stopped short"),
-    ("approve", "Carry out the plan"),
-    ("exit", "Leave the chat"),
-];
 
 impl Session {
     /// Starts a server and opens a session in it. Flags win over what a resumed session last used.
@@ -98,7 +91,7 @@ impl Session {
             SendParams { session_id: self.view.session_id.clone(), text: text.into(), role: None, attachments };
         let link = &self.client.link;
         let turn = match link.request::<TurnSend>(params.clone()) {
-            Err(error) if error.code == code::BUSY && !text.starts_with('/') => link.request::<TurnSteer>(params)?,
+            Err(error) if error.code == code::BUSY => link.request::<TurnSteer>(params)?,
             sent => sent?,
         };
         self.view.running = Some(turn.turn_id);
@@ -112,24 +105,14 @@ impl Session {
         Ok(())
     }
 
-    /// Acts on a line of a chat.
+    /// Acts on a line of a chat. Every slash command but the one for leaving is the server's.
     pub(super) fn enter(&mut self, line: &str) -> Result<Entered> {
-        match line.split_whitespace().take(3).collect::<Vec<_>>()[..] {
-            [] => {}
-            ["/exit" | "/quit"] => return Ok(Entered::Exit),
-            ["/continue"] => self.go_on()?,
-            ["/approve"] | ["/approve", "ask"] => self.approve(Mode::Ask)?,
-            ["/approve", "auto"] => self.approve(Mode::Auto)?,
-            ["/approve", _] => bail!("/approve takes `ask` or `auto`"),
+        match line.trim() {
+            "" => {}
+            "/exit" | "/quit" => return Ok(Entered::Exit),
             _ => self.send(line, None)?,
         }
         Ok(Entered::Sent)
-    }
-
-    fn approve(&mut self, mode: Mode) -> Result<()> {
-        let params = ApprovePlanParams { session_id: self.view.session_id.clone(), mode: Some(mode) };
-        self.view.running = Some(self.client.link.request::<PlanApprove>(params)?.turn_id);
-        Ok(())
     }
 
     /// Sends an answer. Returns a warning if some of what was accepted did not land.

@@ -100,6 +100,7 @@ impl App {
             () => "",
         };
         let placeholder = match () {
+            () if !focused => "Tab: say what to do instead",
             () if !view.approvals.is_empty() => "Say what to do instead",
             () if view.running.is_some() => "Add to the running turn",
             () if view.interrupted => "Ask something, or /continue",

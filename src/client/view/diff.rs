@@ -42,7 +42,7 @@ pub fn proposed(file: &FileDiff, width: usize) -> impl Iterator<Item = (&Hunk, V
 
 /// What stands between two hunks of a file.
 pub fn gap() -> Line<'static> {
-    "   ⋮".dim().into()
+    "  ┈┈┈".dim().into()
 }
 
 /// The lines that a hunk removes and adds.

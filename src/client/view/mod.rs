@@ -207,7 +207,9 @@ impl View {
             EventKind::Job { job } => {
                 self.jobs.retain(|(known, _)| known.job_id != job.job_id);
                 self.jobs.push((job.clone(), Instant::now()));
-                self.notice(Severity::Info, job_news(job));
+                if job.moved || job.state != JobState::Running {
+                    self.notice(Severity::Info, job_news(job));
+                }
             }
             EventKind::Compacted { .. } => self.notice(Severity::Info, "Older messages were summarised."),
             EventKind::Undone { .. } | EventKind::Switched { .. } => {}
@@ -254,7 +256,7 @@ pub fn ends_reply(event: &EventKind) -> bool {
 
 fn job_news(job: &Job) -> String {
     let news = match (job.state, job.exit_code) {
-        (JobState::Running, _) => "runs in the background".into(),
+        (JobState::Running, _) => "goes on in the background".into(),
         (JobState::Exited, Some(code)) => format!("exited with {code}"),
         (JobState::Exited, None) => "ended".into(),
         (JobState::Killed, _) => "was stopped".into(),
