@@ -54,6 +54,8 @@ enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Speak the Agent Client Protocol on stdin and stdout, for an editor
+    Acp(Flags),
     /// List, search, export, import, rename and delete stored sessions
     Sessions(sessions::Sessions),
     /// Write a stored session as one HTML page
@@ -108,6 +110,7 @@ fn execute(command: Command) -> Result<ExitCode> {
     let done = |()| exit::DONE;
     let code = match command {
         Command::Serve { stdio: _ } => return Ok(serve()),
+        Command::Acp(flags) => return Ok(crate::acp::serve(flags.options)),
         Command::Chat(chat) => chat.execute(),
         Command::Run(run) => run.execute(),
         Command::Demo { live, yes, flags } => demo::demo(live, yes, flags.options),
