@@ -3,6 +3,8 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use regex::Regex;
+
 use super::flags::{self, Arguments, SHARED_VALUED, Shared};
 use super::posix::{self, Wildcard};
 use super::{Program, Request};
@@ -59,6 +61,10 @@ pub(super) fn parse(mut syntax: Syntax, words: &[String]) -> Option<Request> {
             let translated = posix::translate(pattern, syntax == Syntax::Extended)?;
             is_simple &= translated.is_simple;
             *pattern = translated.regex;
+            // The programs disagree on where an empty match is a word.
+            if query.whole_words && Regex::new(pattern).ok()?.is_match("") {
+                return None;
+            }
         }
     }
     // POSIX takes the longest match where ripgrep takes the first, which shows only in `-o`.
