@@ -103,10 +103,16 @@ impl Run {
         if prompt.is_none() && !self.go_on {
             bail!(Misuse("there is no prompt; give one as an argument or on stdin"));
         }
-        let (which, output) = match self.common.which() {
-            _ if self.diff => (Which::Unsaved, Output::Patch),
-            Which::New if self.go_on => (Which::Last, if self.json { Output::Json } else { Output::Replies }),
-            which => (which, if self.json { Output::Json } else { Output::Replies }),
+        let which = match self.common.which() {
+            _ if self.diff => Which::Unsaved,
+            Which::New if self.go_on => Which::Last,
+            Which::Named(name) if self.go_on => Which::Stored(name),
+            which => which,
+        };
+        let output = match (self.diff, self.json) {
+            (true, _) => Output::Patch,
+            (_, true) => Output::Json,
+            _ => Output::Replies,
         };
         run::run(launch, run::Run { which, prompt, context, yes: self.common.yes, output })
     }

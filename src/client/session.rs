@@ -21,6 +21,8 @@ pub enum Which {
     Unsaved,
     /// The one with this name or id, or else a new one with this name.
     Named(String),
+    /// The one with this name or id, which must exist.
+    Stored(String),
     /// The workspace's most recent one.
     Last,
 }
@@ -63,6 +65,7 @@ impl Session {
                 Err(error) if error.code == code::UNKNOWN_SESSION => new(Some(name.clone()), false)?,
                 resumed => resumed?,
             },
+            Which::Stored(name) => resume(name.as_str().into())?,
             Which::Last => {
                 let mut latest = link.request::<SessionList>(ListParams { limit: Some(1), ..ListParams::default() })?;
                 resume(latest.sessions.pop().context("this workspace has no stored session")?.session_id)?

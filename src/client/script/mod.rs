@@ -24,6 +24,7 @@ pub fn play(script: &Path, workspace: Option<&Path>, patience: Duration) -> Resu
     let bytes = std::fs::read(script).with_context(|| format!("cannot read {name}"))?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed, "{name} is not UTF-8; save it as UTF-8");
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let steps = step::parse(&name, &text)?;
     ensure!(!steps.is_empty(), "{name} has no steps");
 

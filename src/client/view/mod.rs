@@ -181,7 +181,9 @@ impl View {
                 });
             }
             EventKind::TurnStarted { cause, input } => {
-                (self.running, self.turn_usage) = (event.turn_id.clone(), Usage::default());
+                // A turn that was sent since stays the one to wait for, even if a job's turn is heard of first.
+                self.running = self.running.take().or_else(|| event.turn_id.clone());
+                self.turn_usage = Usage::default();
                 self.interrupted &= *cause == TurnCause::Command;
                 self.entries.extend(input.clone().map(Entry::Prompt));
             }

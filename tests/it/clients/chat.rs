@@ -89,12 +89,14 @@ fn a_named_session_and_the_history_come_back_and_commands_complete() {
 #[ignore = "needs tmux"]
 fn a_job_that_ends_at_the_prompt_is_announced() {
     let job = call("run_command", json!({"command": "until [ -e go ]; do sleep 0.02; done", "background": true}));
-    let t = Setup::new().replies([job, say("Started."), say("It has finished.")]);
+    let t = Setup::new().replies([job, say("Started."), say("It has finished."), say("Welcome.")]);
     let tmux = chat(&t, "pilcrow --yes");
     exchange(&tmux, "Go", "Started.");
     t.write("go", "");
     tmux.wait_for("Press Enter");
-    exchange(&tmux, "", "It has finished.");
+    t.model_request(3);
+    exchange(&tmux, "Thanks", "Welcome.");
+    assert_has(tmux.screen(), "It has finished.");
     t.sh("kill $(cat ../pid)");
     tmux.exits(143);
 }

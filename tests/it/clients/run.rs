@@ -120,6 +120,16 @@ fn a_named_session_is_continued_and_flags_still_apply() {
 }
 
 #[test]
+fn last_passes_over_a_chat_that_was_left_empty() {
+    let t = Setup::new().replies([say("Noted."), say("Heron.")]);
+    pilcrow(&t, &["run", "The word is heron"]).exits(0);
+    pilcrow(&t, &["chat"]).exits(0);
+    assert_has(pilcrow(&t, &["run", "--continue", "--session", "typo"]).exits(1).stderr, "typo");
+    pilcrow(&t, &["run", "--last", "Which word?"]).exits(0);
+    assert_has(t.last_request().text(), "The word is heron");
+}
+
+#[test]
 fn flags_reach_the_settings() {
     let t = Setup::new().replies([run("touch a"), run("mkdir b"), say("Done.")]);
     let allow = ["--allow-commands", "touch", "--allow-commands", "mkdir"];
