@@ -42,7 +42,7 @@ impl Turn<'_> {
 
     async fn answer(&self, call: &ToolCall) -> ToolResult {
         self.agent.memory.events.emit(call.started());
-        let span = tracing::info_span!("tool", name = clip(&call.name, 64), id = %call.id, ok = tracing::field::Empty);
+        let span = tracing::info_span!("tool", tool = clip(&call.name, 64), id = %call.id, ok = tracing::field::Empty);
         let attempt = AssertUnwindSafe(self.attempt(call)).catch_unwind().instrument(span.clone()).await;
         let result = match attempt.unwrap_or_else(|panic| Err(describe_panic(panic))) {
             Ok(result) => result,

@@ -69,6 +69,7 @@ fn is_harmless(key: &str, value: &Value, own: &Settings) -> bool {
         | "connect_timeout_ms"
         | "search"
         | "skills"
+        | "diagnostics_wait_ms"
         | "deny"
         | "disabled_tools" => true,
         "mode" => Mode::deserialize(value).is_ok_and(|mode| mode <= own.agent.mode),

@@ -26,7 +26,7 @@ const TYPING_WAIT: Duration = Duration::from_millis(400);
 const CANCEL_WAIT: Duration = Duration::from_secs(1);
 pub(super) const ATTEMPTS: usize = 8;
 
-pub(super) enum Applied {
+pub enum Applied {
     Landed,
     /// The user typed first. The buffer holds no trace of the edit, which can be merged and sent again.
     Moved,
@@ -45,12 +45,7 @@ enum Verdict {
 }
 
 /// Asks the editor to make `splices` in `buffer`.
-pub(super) async fn edit(
-    workspace: &Workspace,
-    buffer: &Buffer,
-    splices: &[Splice],
-    cancel: &CancellationToken,
-) -> Applied {
+pub async fn edit(workspace: &Workspace, buffer: &Buffer, splices: &[Splice], cancel: &CancellationToken) -> Applied {
     let (right, wrong) = match send(workspace, buffer, splices, cancel).await {
         Verdict::Plain(applied) => return applied,
         Verdict::Misapplied { right, wrong } => (right, wrong),
@@ -90,6 +85,8 @@ async fn send(workspace: &Workspace, buffer: &Buffer, splices: &[Splice], cancel
     if sent.expected == buffer.text {
         return Verdict::Plain(Applied::Landed);
     }
+    // Neovim does not check version 0.
+    let is_blind = !workspace.editor.takes_versions() || buffer.version == 0;
     let text_document = DocumentVersion { uri: buffer.uri.clone(), version: Some(buffer.version) };
     let mut reply = workspace.editor.apply(DocumentEdit { text_document, edits: sent.edits.clone() }).fuse();
     let mut cancelled: Fuse<_> = Box::pin(cancel.cancelled()).fuse();
@@ -116,17 +113,20 @@ async fn send(workspace: &Workspace, buffer: &Buffer, splices: &[Splice], cancel
             () = sleep_until(deadline) => true,
         };
         let texts = trail.texts();
+        let has_landed = texts.contains(&sent.expected);
+        if is_blind
+            && (has_landed || answer == Some(Ok(())))
+            && let Some(verdict) = sent.traced_in(&texts)
+        {
+            return verdict;
+        }
         let applied = match &answer {
             Some(Err(_)) if !texts.is_empty() || buffer.has_moved() => Applied::Moved,
             Some(Err(reason)) if is_late => Applied::Refused(reason.clone()),
-            _ if texts.contains(&sent.expected) => Applied::Landed,
-            Some(Ok(())) => match sent.judge(&texts) {
-                Some(verdict) => return verdict,
-                None if !is_late => continue,
-                None if workspace.editor.takes_versions() && sent.was_skipped(&texts) => Applied::Moved,
-                None => Applied::Unconfirmed,
-            },
-            None if is_late => Applied::Unconfirmed,
+            _ if has_landed => Applied::Landed,
+            Some(Ok(())) if sent.is_in(&texts) => Applied::Landed,
+            Some(Ok(())) if is_late && !is_blind && !texts.is_empty() => Applied::Moved,
+            _ if is_late => Applied::Unconfirmed,
             _ => continue,
         };
         return Verdict::Plain(applied);
@@ -136,6 +136,7 @@ async fn send(workspace: &Workspace, buffer: &Buffer, splices: &[Splice], cancel
 /// An edit on its way.
 struct Sent {
     encoding: Encoding,
+    base: Rope,
     edits: Vec<TextEdit>,
     hunks: Vec<Hunk>,
     inverse: Vec<Hunk>,
@@ -149,6 +150,7 @@ impl Sent {
         let expected = apply(text, splices);
         Self {
             encoding,
+            base: text.clone(),
             edits: splices.iter().map(edit).collect(),
             hunks: anchored(text, splices.to_vec()),
             inverse: anchored(&expected, invert(text, splices)),
@@ -156,34 +158,61 @@ impl Sent {
         }
     }
 
-    /// What the texts show, now that the editor says that it applied the edit.
-    fn judge(&self, texts: &[Rope]) -> Option<Verdict> {
-        for (index, typed) in texts.iter().enumerate() {
-            let splice = |edit: &TextEdit| {
-                Some(Splice { range: self.encoding.span(typed, edit.range)?, text: edit.new_text.clone() })
-            };
-            let Some(splices) = self.edits.iter().map(splice).collect::<Option<Vec<_>>>() else { continue };
-            let result = apply(typed, &splices);
-            if texts[index + 1..].contains(&result) {
+    /// The verdict, if the texts show which of them the edit's positions were applied to.
+    fn traced_in(&self, texts: &[Rope]) -> Option<Verdict> {
+        let mut targets = Vec::from_iter(self.target(&self.base));
+        for text in texts {
+            if let Some(Target { text: typed, result, .. }) = targets.iter().rfind(|target| target.result == *text) {
                 let merged = rebased(&self.hunks, typed);
                 let was_right =
-                    merged.iter().all(|hunk| !hunk.conflict) && apply(typed, &hunk::splices(&merged)) == result;
-                let misapplied = Verdict::Misapplied { right: typed.clone(), wrong: result };
+                    merged.iter().all(|hunk| !hunk.conflict) && apply(typed, &hunk::splices(&merged)) == *result;
+                let misapplied = Verdict::Misapplied { right: typed.clone(), wrong: result.clone() };
                 return Some(if was_right { Verdict::Plain(Applied::Landed) } else { misapplied });
             }
+            if !targets.last().is_some_and(|target| target.passes_through(text)) {
+                targets.extend(self.target(text));
+            }
         }
-        // The editor may have changed the line ends, or reported the edit and later typing as one change.
-        let last = texts.last()?;
-        let holds_it = || {
-            rebased(&self.inverse, last).iter().all(|hunk| !hunk.conflict && !hunk.texts().0.is_empty())
-                && rebased(&self.hunks, last).iter().all(|hunk| hunk.conflict)
-        };
-        (looks_the_same(last, &self.expected) || holds_it()).then_some(Verdict::Plain(Applied::Landed))
+        None
     }
 
-    /// Whether the buffer has moved on without the edit.
-    fn was_skipped(&self, texts: &[Rope]) -> bool {
-        texts.last().is_some_and(|last| rebased(&self.hunks, last).iter().any(|hunk| !hunk.conflict))
+    fn target(&self, text: &Rope) -> Option<Target> {
+        let splice = |edit: &TextEdit| {
+            Some(Splice { range: self.encoding.span(text, edit.range)?, text: edit.new_text.clone() })
+        };
+        let splices: Vec<_> = self.edits.iter().map(splice).collect::<Option<_>>()?;
+        Some(Target { text: text.clone(), result: apply(text, &splices), splices })
+    }
+
+    /// Whether the edit is there though the expected text never was: the editor may have changed the line ends, or
+    /// reported the edit and later typing as one change.
+    fn is_in(&self, texts: &[Rope]) -> bool {
+        texts.last().is_some_and(|last| {
+            looks_the_same(last, &self.expected)
+                || rebased(&self.inverse, last).iter().all(|hunk| !hunk.conflict && !hunk.texts().0.is_empty())
+                    && rebased(&self.hunks, last).iter().all(|hunk| hunk.conflict)
+        })
+    }
+}
+
+/// A text that the edit may have been applied to, and what that would give.
+struct Target {
+    text: Rope,
+    splices: Vec<Splice>,
+    result: Rope,
+}
+
+impl Target {
+    /// Whether an editor that makes the splices one by one, from either end, holds this text on the way.
+    fn passes_through(&self, text: &Rope) -> bool {
+        let growth = |to: &Rope| to.len_bytes() as isize - self.text.len_bytes() as isize;
+        let gives_it = |splices: &[Splice], grows: isize| grows == growth(text) && apply(&self.text, splices) == *text;
+        let mut by_head = 0;
+        (1..self.splices.len()).any(|count| {
+            let (head, tail) = self.splices.split_at(count);
+            by_head += head[count - 1].text.len() as isize - head[count - 1].range.len() as isize;
+            gives_it(head, by_head) || gives_it(tail, growth(&self.result) - by_head)
+        })
     }
 }
 

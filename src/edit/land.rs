@@ -127,6 +127,10 @@ impl Edits {
             if let (Ok(now), Some(route), Some(first)) = (now, route, fitting.first()) {
                 let before = if first.lines().is_some() { &now.content } else { now.whole() };
                 let step = Step::new(before.clone(), &fitting);
+                // A stale buffer may hold the new text already, and then it is the disk that has to change.
+                let is_ahead =
+                    now.is_stale() && matches!(&route, Route::Buffer(it) if step.after.text() == Some(&it.text));
+                let route = if is_ahead && now.content != FileContent::Missing { Route::Disk } else { route };
                 plans.push(Plan {
                     path: first.path.clone(),
                     step,

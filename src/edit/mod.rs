@@ -10,6 +10,8 @@ mod hunk;
 mod land;
 mod ledger;
 mod problems;
+#[cfg(test)]
+mod properties;
 mod rebase;
 mod report;
 mod review;
@@ -21,8 +23,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+pub use buffer::{Applied, edit as edit_buffer};
 pub use diffs::diffs;
 use hunk::{Body, Hunk};
 use ledger::{Author, Ledger, Step};
@@ -32,7 +36,7 @@ use ropey::Rope;
 use texts::Texts;
 pub use undo::Undone;
 
-use crate::config::Folders;
+use crate::config::{Config, Folders};
 use crate::events::Events;
 use crate::permission::Gate;
 use crate::permission::rules::Mask;
@@ -48,6 +52,7 @@ pub struct Edits {
     gate: Arc<Gate>,
     events: Events,
     folders: Folders,
+    diagnostics_wait: Duration,
     journal: Journal,
     ledger: Ledger,
     last_id: AtomicU64,
@@ -94,7 +99,8 @@ pub struct Unsaved {
 }
 
 impl Edits {
-    pub fn new(workspace: Arc<Workspace>, gate: Arc<Gate>, events: Events, log: Arc<Log>, folders: &Folders) -> Self {
+    pub fn new(workspace: Arc<Workspace>, gate: Arc<Gate>, events: Events, log: Arc<Log>, config: &Config) -> Self {
+        let folders = &config.folders;
         let journal = Journal::new(folders);
         journal.recover();
         Self {
@@ -102,6 +108,7 @@ impl Edits {
             gate,
             events,
             folders: folders.clone(),
+            diagnostics_wait: Duration::from_millis(config.settings.agent.diagnostics_wait_ms),
             journal,
             ledger: Ledger::new(log),
             last_id: AtomicU64::new(0),
@@ -131,7 +138,7 @@ impl Edits {
         hunks.iter().try_for_each(Hunk::check_for_mask)?;
 
         let author = Author { turn: call.turn.clone(), undoes: None };
-        let mut problems = problems::Watch::new(&self.workspace, &hunks);
+        let mut problems = problems::Watch::new(&self.workspace, &hunks, self.diagnostics_wait);
         let fates = if asks {
             self.review(hunks, &author, call, &mut problems).await
         } else {

@@ -7,21 +7,21 @@ use crate::protocol::{Diagnostic, DiagnosticsParams, Severity};
 use crate::text::clip;
 use crate::workspace::{Access, Workspace};
 
-/// How long those servers get to catch up with an edit.
-const WAIT: Duration = Duration::from_millis(1500);
 const GRACE: Duration = Duration::from_secs(1);
 const MAX_LISTED: usize = 100;
 
 pub(super) struct Watch<'a> {
     workspace: &'a Workspace,
+    /// How long those servers get to catch up with an edit.
+    wait: Duration,
     uris: Vec<String>,
     before: Option<Vec<Diagnostic>>,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(workspace: &'a Workspace, hunks: &[Hunk]) -> Self {
+    pub fn new(workspace: &'a Workspace, hunks: &[Hunk], wait: Duration) -> Self {
         let files = hunks.chunk_by(same_file).filter(|_| workspace.editor.services().diagnostics);
-        Self { workspace, uris: files.map(|file| workspace.uri(&file[0].path)).collect(), before: None }
+        Self { workspace, wait, uris: files.map(|file| workspace.uri(&file[0].path)).collect(), before: None }
     }
 
     /// Notes the errors that are already there, the first time that it is called.
@@ -33,7 +33,7 @@ impl<'a> Watch<'a> {
 
     /// Text to add to the tool's result. An error that has only moved is not new.
     pub async fn new_errors(mut self) -> String {
-        let mut errors = self.errors(WAIT).await;
+        let mut errors = self.errors(self.wait).await;
         for old in self.before.take().unwrap_or_default() {
             let same =
                 errors.iter().enumerate().filter(|(_, new)| (&new.uri, &new.message) == (&old.uri, &old.message));
@@ -49,7 +49,7 @@ impl<'a> Watch<'a> {
             return Vec::new();
         }
         let params = DiagnosticsParams { uris: self.uris.clone(), wait_ms: wait.as_millis() as u64 };
-        let found = tokio::time::timeout(wait + GRACE, self.workspace.editor.diagnostics(params)).await;
+        let found = tokio::time::timeout(wait.saturating_add(GRACE), self.workspace.editor.diagnostics(params)).await;
         found.into_iter().flatten().flatten().filter(|diagnostic| diagnostic.severity == Severity::Error).collect()
     }
 }

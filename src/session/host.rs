@@ -41,7 +41,7 @@ impl Place {
         Config::load(&self.environment, self.root().ok().as_deref(), &self.options)
     }
 
-    pub(super) fn workspace(&self, config: &Config) -> Result<Arc<Workspace>> {
+    pub fn workspace(&self, config: &Config) -> Result<Arc<Workspace>> {
         let deny = &config.settings.agent.deny;
         Workspace::new(&self.folders.lock(), deny, self.documents.clone(), self.editor.clone()).map(Arc::new)
     }

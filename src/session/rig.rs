@@ -43,8 +43,7 @@ impl Session {
     pub(super) fn equip(self: &Arc<Self>, config: Config) -> Result<Arc<Rig>> {
         let workspace = self.place.workspace(&config)?;
         let (events, gate) = (self.memory.events.clone(), self.gate.clone());
-        let edits =
-            Arc::new(Edits::new(workspace.clone(), gate.clone(), events.clone(), self.log.clone(), &config.folders));
+        let edits = Arc::new(Edits::new(workspace.clone(), gate.clone(), events.clone(), self.log.clone(), &config));
         let keys = provider::key_variables(&config)
             .iter()
             .filter_map(|name| config.environment.get(name).map(str::to_owned))
@@ -81,7 +80,7 @@ impl Session {
             steps: settings.agent.max_steps,
             tokens: settings.agent.token_budget,
             cost_usd: settings.agent.cost_budget,
-            is_poll: |result| result.name == "job_status",
+            is_poll: tools::commands::is_poll,
         };
         let mut agent = Agent {
             memory: self.memory.clone(),

@@ -107,8 +107,9 @@ pub fn stage(path: &Path, old: &FileContent, new: &FileContent, mode: Option<u32
             None => Action::Overwrite(bytes),
         },
         (Some(bytes), Err(_)) => {
-            fs::create_dir_all(folder).context("cannot create its folder")?;
-            let file = temporary(folder, mode.unwrap_or(0o666))?;
+            // Missing folders are made at the commit, so that a change that is given up leaves none behind.
+            let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(folder);
+            let file = temporary(nearest, mode.unwrap_or(0o666))?;
             mode.map(|mode| file.as_file().set_permissions(Permissions::from_mode(mode))).transpose()?;
             Action::Swap(fill(file, &bytes)?)
         }
@@ -125,7 +126,10 @@ impl Staged {
         match (self.action, self.old) {
             (Action::Remove, _) => fs::remove_file(&self.path)?,
             (Action::Swap(file), Some(_)) => drop(file.persist(&self.path)?),
-            (Action::Swap(file), None) => drop(file.persist_noclobber(&self.path)?),
+            (Action::Swap(file), None) => {
+                self.path.parent().map(fs::create_dir_all).transpose().context("cannot create its folder")?;
+                file.persist_noclobber(&self.path)?;
+            }
             (Action::Overwrite(new), old) => journal.overwrite(&self.path, &old.unwrap_or_default(), &new)?,
         }
         Ok(true)

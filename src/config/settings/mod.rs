@@ -56,6 +56,8 @@ pub struct AgentSettings {
     pub disabled_tools: Vec<String>,
     /// Globs of more files that are never read, searched, attached or edited.
     pub deny: Vec<String>,
+    /// How long the editor's other language servers get to report errors after an edit, in milliseconds.
+    pub diagnostics_wait_ms: u64,
 }
 
 impl Default for AgentSettings {
@@ -69,6 +71,7 @@ impl Default for AgentSettings {
             time_limit: None,
             disabled_tools: Vec::new(),
             deny: Vec::new(),
+            diagnostics_wait_ms: 1500,
         }
     }
 }
