@@ -11,6 +11,7 @@ mod naming;
 mod server;
 mod stdio;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,6 +19,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 pub use config::{ServerConfig, Transport};
 use futures::future::join_all;
+use parking_lot::Mutex;
 use serde_json::Value;
 use server::{Server, State};
 
@@ -42,9 +44,12 @@ pub struct Host {
 
 /// A session's servers. Dropping it ends them.
 pub struct Servers {
-    all: Vec<Arc<Server>>,
+    host: Host,
+    /// Those that the editor gave.
+    more: Vec<ServerConfig>,
+    all: Mutex<BTreeMap<String, Arc<Server>>>,
     /// Why a file of servers could not be read.
-    faults: Vec<String>,
+    faults: Mutex<Vec<String>>,
 }
 
 /// A tool of a server that is ready.
@@ -59,21 +64,32 @@ pub struct RemoteTool {
 impl Servers {
     /// Starts the configured servers and `more`, side by side, and waits a while for them. Faults become notices.
     pub async fn start(host: Host, more: Vec<ServerConfig>) -> Self {
-        let (mut entries, faults) = config::load(&host.config, &host.root, &host.keys);
-        entries.extend(more.into_iter().map(|server| (server.name, Ok(server.transport))));
-        for fault in &faults {
-            host.events.notice(Severity::Warning, format!("MCP servers were not started: {fault}"));
-        }
-        let all = entries.into_iter().map(|(name, transport)| Arc::new(Server::new(host.clone(), name, transport)));
-        let servers = Self { all: all.collect(), faults };
-        join_all(servers.all.iter().map(|server| server.connect())).await;
+        let servers = Self { host, more, all: Mutex::default(), faults: Mutex::default() };
+        servers.connect(|_| true).await;
         servers
+    }
+
+    /// Reads the files, and replaces the `chosen` servers with what they now say.
+    async fn connect(&self, chosen: impl Fn(&str) -> bool) {
+        let Host { config, root, events, keys, .. } = &self.host;
+        let (mut entries, faults) = config::load(config, root, keys);
+        entries.extend(self.more.iter().map(|server| (server.name.clone(), Ok(server.transport.clone()))));
+        for fault in &faults {
+            events.notice(Severity::Warning, format!("MCP servers were not started: {fault}"));
+        }
+        *self.faults.lock() = faults;
+        self.all.lock().retain(|name, _| !chosen(name));
+        let entries = entries.into_iter().filter(|(name, _)| chosen(name));
+        let started: Vec<_> =
+            entries.map(|(name, transport)| Server::start(self.host.clone(), name, transport)).collect();
+        self.all.lock().extend(started.iter().map(|server| (server.name.clone(), server.clone())));
+        join_all(started.iter().map(|server| server.wait())).await;
     }
 
     /// The tools on offer now, in an order that does not depend on the servers' whims.
     pub fn tools(&self) -> Vec<RemoteTool> {
-        let ready: Vec<_> =
-            self.all.iter().filter_map(|server| Some((server, server.state().ready()?.tools))).collect();
+        let all = self.all.lock();
+        let ready: Vec<_> = all.values().filter_map(|server| Some((server, server.state().ready()?.tools))).collect();
         let tools: Vec<_> =
             ready.iter().flat_map(|(server, tools)| tools.iter().map(move |it| (*server, it))).collect();
         let pairs: Vec<_> = tools.iter().map(|(server, tool)| (&*server.name, &*tool.name)).collect();
@@ -91,34 +107,38 @@ impl Servers {
             let text = server.state().ready()?.client.peer_info()?.instructions.clone()?;
             Some(format!("# MCP server {}\n{:.MAX_INSTRUCTIONS$}\n", server.name, text.trim()))
         };
-        self.all.iter().filter_map(of).collect()
+        self.all.lock().values().filter_map(of).collect()
     }
 
     /// Runs `/mcp`, `/mcp reconnect` or `/mcp reconnect NAME`, and returns its answer.
+    ///
+    /// Reconnecting reads the files again, so the caller must have checked that the repository's is still trusted.
     pub async fn command(&self, arguments: &str) -> String {
         let (verb, name) = arguments.trim().split_once(' ').unwrap_or((arguments.trim(), ""));
-        let chosen: Vec<_> = match (verb, name.trim()) {
-            ("" | "status", "") => Vec::new(),
-            ("reconnect", "") => self.all.iter().collect(),
-            ("reconnect", name) => match self.all.iter().find(|server| server.name == name) {
-                Some(server) => vec![server],
-                None => return format!("No MCP server is called {name}.\n\n{}", self.status()),
-            },
+        match (verb, name.trim()) {
+            ("" | "status", "") => {}
+            ("reconnect", "") => self.connect(|_| true).await,
+            ("reconnect", name) => {
+                self.connect(|server| server == name).await;
+                if !self.all.lock().contains_key(name) {
+                    return format!("No MCP server is called {name}.\n\n{}", self.status());
+                }
+            }
             _ => return "Usage: /mcp [reconnect [NAME]]".to_owned(),
-        };
-        join_all(chosen.iter().map(|server| server.connect())).await;
+        }
         self.status()
     }
 
     /// How many tools each server offers, or why it offers none. Fails if a file of servers cannot be read.
     pub fn health(&self) -> Result<Vec<(String, Result<usize>)>> {
-        ensure!(self.faults.is_empty(), self.faults.join("; "));
+        let faults = self.faults.lock().join("; ");
+        ensure!(faults.is_empty(), faults);
         let of = |server: &Server| match server.state() {
             State::Ready(ready) => Ok(ready.tools.len()),
             State::Starting => Err(anyhow!("it did not answer in time; raise `mcp_wait_ms` if it is only slow")),
             State::Failed(why) => Err(anyhow!(why)),
         };
-        Ok(self.all.iter().map(|server| (server.name.clone(), of(server))).collect())
+        Ok(self.all.lock().values().map(|server| (server.name.clone(), of(server))).collect())
     }
 
     fn status(&self) -> String {
@@ -131,8 +151,8 @@ impl Servers {
                 format!("- {}: ready, {} {tools}{}", server.name, ready.tools.len(), revision.unwrap_or_default())
             }
         };
-        let faults = self.faults.iter().map(|fault| format!("- {fault}"));
-        match faults.chain(self.all.iter().map(line)).collect::<Vec<_>>().join("\n") {
+        let faults = self.faults.lock().clone().into_iter().map(|fault| format!("- {fault}"));
+        match faults.chain(self.all.lock().values().map(line)).collect::<Vec<_>>().join("\n") {
             none if none.is_empty() => "No MCP servers are set up. List them in mcp.json, beside config.toml.".into(),
             lines => lines,
         }

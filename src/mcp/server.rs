@@ -1,11 +1,10 @@
-//! The life of one server: starting, ready, failed, and starting again.
+//! The life of one server: starting, ready, failed.
 
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
@@ -20,13 +19,12 @@ use crate::protocol::Severity;
 /// Long enough for `npx` or `uvx` to install the server first.
 const START_LIMIT: Duration = Duration::from_secs(120);
 
+/// Dropping it ends the connection, and the program if there is one.
 pub(super) struct Server {
     pub name: String,
     pub host: Host,
-    /// Or why its entry cannot be used.
-    transport: Result<Transport, String>,
-    state: watch::Sender<State>,
-    task: Mutex<Option<AbortOnDropHandle<()>>>,
+    state: watch::Receiver<State>,
+    _task: AbortOnDropHandle<()>,
 }
 
 #[derive(Clone)]
@@ -50,23 +48,21 @@ impl State {
 }
 
 impl Server {
-    pub fn new(host: Host, name: String, transport: Result<Transport>) -> Self {
-        let transport = transport.map_err(|error| format!("{error:#}"));
-        Self { name, host, transport, state: watch::Sender::new(State::Starting), task: Mutex::default() }
+    /// `transport` is an error if the server's entry cannot be used.
+    pub fn start(host: Host, name: String, transport: Result<Transport>) -> Arc<Self> {
+        let (sender, state) = watch::channel(State::Starting);
+        let life = Life { name: name.clone(), host: host.clone(), state: sender };
+        Arc::new(Self { name, host, state, _task: AbortOnDropHandle::new(tokio::spawn(life.run(transport))) })
     }
 
     pub fn state(&self) -> State {
         self.state.borrow().clone()
     }
 
-    /// Ends the connection, if there is one, and makes another. Waits only for as long as the settings allow.
-    pub async fn connect(&self) {
-        self.state.send_replace(State::Starting);
-        let life = Life { name: self.name.clone(), host: self.host.clone(), state: self.state.clone() };
-        *self.task.lock() = Some(AbortOnDropHandle::new(tokio::spawn(life.run(self.transport.clone()))));
-
+    /// Waits until the server is ready or has failed, but only for as long as the settings allow.
+    pub async fn wait(&self) {
         let wait = Duration::from_millis(self.host.config.settings.extensions.mcp_wait_ms);
-        if timeout(wait, self.state.subscribe().wait_for(|state| !matches!(state, State::Starting))).await.is_err() {
+        if timeout(wait, self.state.clone().wait_for(|state| !matches!(state, State::Starting))).await.is_err() {
             let name = &self.name;
             let news =
                 format!("MCP server {name} failed to answer within {wait:?}. If it does, it joins a later turn.");
@@ -83,14 +79,9 @@ struct Life {
 }
 
 impl Life {
-    async fn run(self, transport: Result<Transport, String>) {
-        let why = match transport {
-            Ok(transport) => {
-                let Err(error) = self.serve(&transport).await;
-                format!("{error:#}")
-            }
-            Err(why) => why,
-        };
+    async fn run(self, transport: Result<Transport>) {
+        let Err(error) = async { self.serve(&transport?).await }.await;
+        let why = format!("{error:#}");
         self.host.events.notice(Severity::Warning, format!("MCP server {} failed: {why}", self.name));
         self.state.send_replace(State::Failed(why));
     }

@@ -130,15 +130,15 @@ function stepView(step, before) {
     view.push(bar(usage, tokens(usage)), element("div", "legend", Object.entries(TOKEN_KINDS).map(entry)));
   }
   const remarks = [reply ? STOPS[reply.stop] : "No reply is stored for this request.", ...step.remarks];
-  return [
-    element("p", "quiet", facts.filter(Boolean).join(" · ")),
-    view,
-    section("sent", "Sent to the model", sentBoxes(step, before)),
+  const outcome = [
     section("answer", "Its answer", reply ? messageBoxes(step.reply, true) : []),
-    section("results", "Tool results", step.results.flatMap((index) => messageBoxes(index, true))),
     section("changes", "Changes", step.diffs.map(diffBox)),
+    section("results", "Tool results", step.results.flatMap((index) => messageBoxes(index, true))),
     remarks.filter(Boolean).map((remark) => element("p", "remark", remark)),
-  ].flat();
+  ];
+  const sent = section("sent", "Sent to the model", sentBoxes(step, before));
+  const columns = element("div", "columns", element("div", "", sent), element("div", "", ...outcome));
+  return [element("p", "quiet", facts.filter(Boolean).join(" · ")), ...view, columns];
 }
 
 function show(index) {

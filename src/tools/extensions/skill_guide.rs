@@ -52,11 +52,11 @@ impl SkillGuide {
         Arc::new(Self { kit, index, skills, seen: Mutex::default(), known: Mutex::default(), steps: 0.into() })
     }
 
-    /// Every skill that is on disk now, those that apply first.
-    pub async fn rescan(&self) -> Vec<Skill> {
-        let Catalog { skills, hidden, .. } = scan(&self.kit).await;
-        *self.skills.lock() = skills.as_slice().into();
-        [skills, hidden].concat()
+    /// What is on disk now.
+    pub async fn rescan(&self) -> Catalog {
+        let catalog = scan(&self.kit).await;
+        *self.skills.lock() = catalog.skills.as_slice().into();
+        catalog
     }
 
     pub fn has_seen(&self, file: &Path) -> bool {

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::skill_guide::SkillGuide;
 use crate::edit::{Draft, Proposal};
 use crate::seam::{Call, Effect, Tool};
-use crate::skills::{self, FILE, Shelf, Skill};
+use crate::skills::{self, Catalog, FILE, Shelf, Skill};
 use crate::text::{FileContent, Occurrences, replace};
 use crate::tools::typed;
 use crate::workspace::Access;
@@ -54,7 +54,8 @@ pub(super) fn tool(guide: &Arc<SkillGuide>) -> Arc<dyn Tool> {
 
 async fn run(guide: Arc<SkillGuide>, arguments: Arguments, call: Call) -> Result<String> {
     guide.kit.edits.check_mode()?;
-    let before = Change { skills: guide.rescan().await, guide: &guide };
+    let Catalog { skills, hidden, faults } = guide.rescan().await;
+    let before = Change { skills: [skills, hidden].concat(), guide: &guide };
     let name = arguments.name.clone();
     let proposal = before.plan(arguments).await?;
     let files: Vec<_> = proposal.drafts.iter().map(|draft| draft.path.clone()).collect();
@@ -63,11 +64,12 @@ async fn run(guide: Arc<SkillGuide>, arguments: Arguments, call: Call) -> Result
     if let Ok(skill) = before.find(&name) {
         skill.remove_empty_folders();
     }
-    guide.rescan().await;
-    Ok(report)
+    // The user may have accepted only some of the hunks.
+    let broken = guide.rescan().await.faults.into_iter().filter(|fault| !faults.contains(fault));
+    Ok(broken.fold(report, |report, fault| format!("{report}\nWhat landed is not a valid skill. {fault}")))
 }
 
-/// The skills as they are before a change.
+/// The skills as they are before a change, those that apply first.
 struct Change<'a> {
     guide: &'a SkillGuide,
     skills: Vec<Skill>,
