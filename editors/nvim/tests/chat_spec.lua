@@ -82,7 +82,9 @@ T['streaming disturbs no mode, and no completion menu'] = function(world)
 end
 
 T['a reply stays text, and an open fence ends with it'] = function(world)
-  local reply = '<script>alert(1)</script> %{v:lua.error()} \27[31m\nvim: set ft=lua:\n```lua\nlocal x'
+  local reply = '<script>alert(1)</script> %{v:lua.error()} \27[31m\nvim: set ft=lua:\n```lua\n'
+    .. ('f()\n\n'):rep(50)
+    .. 'local x'
   world:start():turn('one', reply)
   world:turn('two *as typed*', 'plain **bold**')
   world:expect_chat(reply)

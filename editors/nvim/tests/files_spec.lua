@@ -115,17 +115,21 @@ end
 T['secrets, terminals and the chat are never sent'] = function(world)
   world:write('.env.example', 'TOKEN=\n')
   world:write('keys/SERVER.PEM', 'dummy-41\n')
+  world:write('keys/id_ed25519', 'dummy-41\n')
+  world:write('.env.d/notes.md', 'ordinary notes\n')
   world:write('.env', 'TOKEN=dummy-41\n')
   assert(vim.uv.fs_symlink('.env', world.root .. '/link.txt'))
   world:start():lua([[require('pilcrow').setup({ cmd = { 'sh', '-c', 'tee ../wire | pilcrow serve' } })]])
   world:command('edit link.txt')
   world:turn('start', 'Started.')
-  for _, command in ipairs({ 'edit .env', 'edit keys/SERVER.PEM', 'terminal cat .env', 'edit .env.example' }) do
-    world:command(command)
+  world:command('terminal cat .env')
+  for _, name in ipairs({ '.env', 'keys/SERVER.PEM', 'keys/id_ed25519', '.env.d/notes.md', '.env.example' }) do
+    world:command('edit ' .. name)
   end
   world:turn('again', 'Again.')
   local wire = world:read('../wire')
   check.holds(wire, '.env.example')
+  check.holds(wire, 'ordinary notes')
   for _, part in ipairs({ 'dummy-41', 'pilcrow:', 'term:', 'PEM', 'link.txt' }) do
     check.lacks(wire, part)
   end

@@ -7,8 +7,8 @@ T['a killed server comes back, and the turn can be continued'] = function(world)
   world.model:will({ text = 'Half', hold = true })
   world:type('A and typed<Esc>:Pilcrow ask the question<CR>')
   world:expect_chat('Half')
-  local killed = world:server_pid()
-  vim.uv.kill(killed, 'sigkill')
+  world:command('cd ..')
+  vim.uv.kill(world:server_pid(), 'sigkill')
   world:finish('error')
   world:expect_chat(':Pilcrow continue')
 
@@ -60,6 +60,28 @@ T['a session that was left says when it waits, and is found as it was'] = functi
   world:command('Pilcrow answer accept')
   world:finish()
   check.equal(world:read('marker'), '')
+end
+
+T['a session that is open in another Neovim is copied'] = function(world)
+  world:start():turn('the first question', 'The first answer.')
+  local first = world.channel
+  world:start():command('Pilcrow sessions')
+  world:pick('the first question')
+  world:pick('Go on in a copy')
+  world:expect_chat('The first answer.')
+  vim.fn.jobstop(first)
+end
+
+T['a restart keeps the session, unless the directory has changed'] = function(world)
+  world:write('sub/only.txt', '')
+  world:start():turn('the first question', 'The first answer.')
+  world:command('Pilcrow restart')
+  world:turn('next', 'Next.')
+  check.holds(world.model:heard('assistant'), 'The first answer.')
+  world:command('cd sub\nPilcrow restart')
+  world:turn('list', { tool = 'read_file', arguments = { path = 'only.txt' } }, 'Listed.')
+  world:expect_chat('✓ read_file only.txt')
+  check.lacks(world.model:heard(), 'The first answer.')
 end
 
 T['/new switches to an empty chat'] = function(world)

@@ -7,7 +7,8 @@ local M = {}
 ---@param width integer
 ---@return string
 function M.fit(text, width)
-  text = vim.fn.strtrans((text:sub(1, width * 8):gsub('%s*[\n\t%z]%s*', ' ')))
+  -- A line break stays visible, since it separates two commands.
+  text = vim.fn.strtrans((vim.trim(text:sub(1, width * 8)):gsub('[\t%z]', ' '):gsub(' ?\n%s*', ' ↵ ')))
   if vim.api.nvim_strwidth(text) <= width then
     return text
   end

@@ -26,7 +26,7 @@ local connection
 ---@type { event: fun(event: pilcrow.Event), lost: fun(crashed: boolean) }
 M.listener = nil
 
---- The folder that the latest server was started in.
+--- The workspace: the current directory when the server was first started.
 ---@type string?
 M.root = nil
 
@@ -117,7 +117,7 @@ function M.request(method, params, reply)
       return reply({ message = ('cannot find `%s`: put it on PATH, or set `cmd`'):format(program) })
     end
     local started = { queue = {}, replies = {} }
-    M.root = vim.fn.getcwd()
+    M.root = M.root or vim.fn.getcwd()
     started.id = vim.lsp.start(client_config(started), {
       attach = false,
       reuse_client = function()

@@ -170,7 +170,7 @@ function M.try(action)
       waiter(not failure and M.current or nil)
     end
   end
-  if not session or session.root ~= vim.fn.getcwd() then
+  if not session or session.root ~= server.root then
     return M.open('session/new', {}, done)
   end
   M.open('session/resume', { sessionId = session.id }, function(failure)
@@ -231,6 +231,7 @@ end
 --- Starts the server again, with the current options and folder.
 function M.restart()
   server.stop('the server was restarted')
+  server.root = vim.fn.getcwd()
   mark_lost()
   M.try(function() end)
 end
@@ -239,7 +240,7 @@ server.listener = {
   event = receive,
   lost = function(crashed)
     mark_lost()
-    if crashed and vim.uv.now() - last_crash >= CRASH_LOOP_MS then
+    if crashed and M.current and vim.uv.now() - last_crash >= CRASH_LOOP_MS then
       last_crash = vim.uv.now()
       M.try(function() end)
     end

@@ -15,6 +15,7 @@ local FRAME_MS = 16
 ---@class pilcrow.Drawn: pilcrow.Picture
 ---@field row integer The first line, from 0.
 ---@field gap integer How many of its lines are blank ones that set it apart from the block before.
+---@field sections [integer, integer][] Its lines that are Markdown.
 
 local transcript = Transcript.new()
 ---@type pilcrow.Drawn[]
@@ -43,50 +44,92 @@ local function needs_gap(index, row)
   return row > 0 and not (is_step[transcript.blocks[index].kind] and is_step[transcript.blocks[previous].kind])
 end
 
----@param target integer
 ---@param index integer
 ---@param row integer
----@param wins integer[]
-local function draw_block(target, index, row, wins)
-  local before = drawn[index] or { lines = {} }
-  local item = render(transcript.blocks[index]) --[[@as pilcrow.Drawn]]
+---@return pilcrow.Drawn
+local function lay_out(index, row)
+  local block = transcript.blocks[index]
+  local item = render(block) --[[@as pilcrow.Drawn]]
   item.row, item.gap = row, item.lines[1] and needs_gap(index, row) and 1 or 0
   if item.gap > 0 then
     table.insert(item.lines, 1, '')
   end
-  drawn[index] = item
+  item.sections = block.kind == 'text' and markdown.sections(item.lines) or {}
+  return item
+end
 
-  local same = 0
-  while same < #before.lines and before.lines[same + 1] == item.lines[same + 1] do
-    same = same + 1
-  end
-  if same == #before.lines and same == #item.lines then
-    return
-  end
-  api.nvim_buf_clear_namespace(target, namespace, row, row + #before.lines)
-  api.nvim_buf_set_lines(target, row + same, row + #before.lines, true, vim.list_slice(item.lines, same + 1))
+---@param target integer
+---@param item pilcrow.Drawn
+---@param wins integer[] The windows that need its fold.
+local function decorate(target, item, wins)
   for _, span in ipairs(item.spans) do
-    local first, last = row + item.gap + span.first, row + item.gap + (span.last or span.first)
-    api.nvim_buf_set_extmark(target, namespace, first, span.from or 0, {
-      end_row = last,
-      end_col = span.to or #item.lines[last - row + 1],
+    local first, last = item.gap + span.first, item.gap + (span.last or span.first)
+    api.nvim_buf_set_extmark(target, namespace, item.row + first, span.from or 0, {
+      end_row = item.row + last,
+      end_col = span.to or #item.lines[last + 1],
       hl_group = span.group,
       line_hl_group = span.group == 'PilcrowPrompt' and span.group or nil,
     })
   end
   -- Folds are manual, because Neovim does not update computed ones while the user is in insert mode.
-  for _, win in ipairs(item.folded and not before.folded and wins or {}) do
+  for _, win in ipairs(item.folded and wins or {}) do
     api.nvim_win_call(win, function()
       fold(item)
     end)
   end
 end
 
+--- Replaces the lines in which a block differs from how it was drawn.
+---@param target integer
+---@param before pilcrow.Drawn
+---@param item pilcrow.Drawn
+---@param wins integer[]
+local function redraw(target, before, item, wins)
+  local same, last = 0, item.row + #before.lines
+  while same < #before.lines and before.lines[same + 1] == item.lines[same + 1] do
+    same = same + 1
+  end
+  if same < #before.lines or same < #item.lines then
+    api.nvim_buf_clear_namespace(target, namespace, item.row, last)
+    api.nvim_buf_set_lines(target, item.row + same, last, true, vim.list_slice(item.lines, same + 1))
+    decorate(target, item, before.folded and {} or wins)
+  end
+end
+
+---@param target integer
+---@param wins integer[]
+local function draw_changes(target, wins)
+  local known, row, regions, appended = #drawn, 0, {}, {}
+  for index in ipairs(transcript.blocks) do
+    local before = drawn[index]
+    local item = before and not transcript.changed[index] and before or lay_out(index, row)
+    drawn[index], item.row, row = item, row, row + #item.lines
+    if not before then
+      vim.list_extend(appended, item.lines)
+    elseif item ~= before then
+      redraw(target, before, item, wins)
+    end
+    for _, section in ipairs(item.sections) do
+      table.insert(regions, { { item.row + section[1], 0, item.row + section[2], 0 } })
+    end
+  end
+  transcript.changed = {}
+  -- All new blocks at once, since Neovim parses after each change to see which lines are concealed.
+  if appended[1] then
+    api.nvim_buf_set_lines(target, row - #appended, row - #appended, true, appended)
+  end
+  for index = known + 1, #drawn do
+    decorate(target, drawn[index], wins)
+  end
+  markdown.confine(target, regions)
+end
+
 --- Scrolls a window to the end of the chat.
 ---@param win integer
 function M.follow(win)
   api.nvim_win_call(win, function()
-    vim.fn.cursor(vim.fn.line('$'), 1)
+    -- Scrolling down to the end would measure, and so parse, every line on the way.
+    vim.fn.winrestview({ lnum = vim.fn.line('$'), col = 0, topline = vim.fn.line('$'), skipcol = 0 })
     vim.cmd('normal! zb')
   end)
 end
@@ -106,18 +149,8 @@ function M.draw()
   local view = api.nvim_get_current_buf() == buf and vim.fn.line('.') == vim.fn.line('$') and vim.fn.winsaveview()
 
   vim.bo[buf].modifiable = true
-  local row, replies = 0, {}
-  for index, block in ipairs(transcript.blocks) do
-    if transcript.changed[index] then
-      draw_block(buf, index, row, wins)
-    end
-    local item = drawn[index]
-    item.row, row = row, row + #item.lines
-    replies[#replies + 1] = block.kind == 'text' and row > item.row and { item.row + item.gap, row } or nil
-  end
-  transcript.changed = {}
+  draw_changes(buf, wins)
   vim.bo[buf].modifiable = false
-  markdown.confine(buf, replies)
   vim.iter(following):each(M.follow)
   if view then
     vim.fn.winrestview(view)

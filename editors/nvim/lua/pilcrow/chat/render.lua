@@ -179,7 +179,10 @@ function kinds.approval(picture, block)
     write(picture, ' ', { ('%s (%s)'):format(file.path:gsub('\n', ' '), what) })
     picture.targets[#picture.lines] = file
   end
-  hint(picture, 'gy accept · gn reject · gN comment' .. (approval.files and ' · ]h review' or ''), ':Pilcrow answer')
+  if approval.files then
+    hint(picture, ']h go to the next hunk', ':Pilcrow next')
+  end
+  hint(picture, 'gy accept · gn reject · gN comment', ':Pilcrow answer')
   if approval.always then
     hint(picture, 'gY always: ' .. approval.always, ':Pilcrow answer always: ' .. approval.always)
   end

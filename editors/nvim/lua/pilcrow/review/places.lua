@@ -109,7 +109,7 @@ function M.open_quickfix()
   vim.fn.setqflist({}, ' ', { title = 'pilcrow hunks', items = items })
   quickfix = vim.fn.getqflist({ id = 0 }).id
   window.leave()
-  vim.cmd('belowright copen')
+  vim.cmd('belowright copen ' .. math.min(#items + 1, 10))
 end
 
 function M.update_quickfix()
