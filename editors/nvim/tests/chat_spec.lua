@@ -195,6 +195,14 @@ T['Enter opens the file that a reply names'] = function(world)
   world:expect([[{ vim.fn.expand('%:t'), vim.fn.line('.') }]], { 'a.rs', 2 })
 end
 
+T['the chat outlives :edit'] = function(world)
+  world:start():turn('hello', 'A reply.')
+  world:expect_chat('A reply.')
+  world:type('<C-w>l<C-w>k:edit<CR>')
+  world:turn('again', 'Another.')
+  world:expect_text('› hello\n\nA reply.\n\n› again\n\nAnother.\n')
+end
+
 T['closing one window closes the panel, and Neovim can still be left'] = function(world)
   world:start():type(':Pilcrow<CR><Esc>:quit<CR>')
   world:expect([[vim.fn.winnr('$')]], 1)

@@ -86,6 +86,21 @@ T['a clean buffer is reloaded after a command rewrites its file'] = function(wor
   check.equal({ world:text(), world:read('a.txt'), world:get('vim.o.autoread') }, { 'edited', 'edited\n', false })
 end
 
+T['a file whose lines end in CR alone is edited on disk, and reloaded'] = function(world)
+  world:edit('a.txt', 'one\rold\rend\r')
+  world:propose('edit_file', { path = 'a.txt', old_text = 'old', new_text = 'new' })
+  world:command('Pilcrow accept all')
+  world:finish()
+  check.equal({ world:read('a.txt'), world:text() }, { 'one\rnew\rend\r', 'one\rnew\rend\r' })
+end
+
+T['an empty buffer is loaded once a command has made its file'] = function(world)
+  world:start():command('edit a.txt')
+  world:propose('run_command', { command = 'echo made > a.txt' })
+  world:command('Pilcrow answer accept')
+  world:expect_text('made')
+end
+
 T['a buffer that the user has saved is saved again after an edit'] = function(world)
   world:edit('a.txt', 'old\nlast')
   world:turn('start', 'Started.')

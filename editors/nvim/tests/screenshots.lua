@@ -51,7 +51,7 @@ local function play()
   world:edit('basket.lua', BEFORE)
   world:command('set number termguicolors signcolumn=yes noshowmode noruler background=dark laststatus=3')
   world:command([[let &statusline = " %t %m%=%{v:lua.require'pilcrow'.statusline()} "]])
-  local terminal = { 'xterm', '-geometry', '132x30+0+0', '-fa', 'DejaVu Sans Mono', '-fs', '10', '-b', '0', '-e' }
+  local terminal = { 'xterm', '-geometry', '132x32+0+0', '-fa', 'DejaVu Sans Mono', '-fs', '10', '-b', '0', '-e' }
   vim.list_extend(terminal, { vim.v.progpath, '--remote-ui', '--server', world.socket })
   world.screen = vim.fn.jobstart(terminal, { env = { LANG = 'C.UTF-8' } })
   world:expect('#vim.api.nvim_list_uis()', 1)

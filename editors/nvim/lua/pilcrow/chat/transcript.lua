@@ -82,8 +82,8 @@ end
 --- Shows a message that was sent during a turn, until it joins the conversation.
 ---@param text string
 function Transcript:queue(text)
-  local event = { type = 'steered' } --[[@as pilcrow.Event]]
-  table.insert(self.queued, self:push({ kind = 'queued', event = event, pieces = { text } }))
+  ---@diagnostic disable-next-line: missing-fields
+  table.insert(self.queued, self:push({ kind = 'queued', event = {}, pieces = { text } }))
 end
 
 ---@param text string

@@ -265,11 +265,6 @@ function M.of(buf)
   return documents[buf]
 end
 
----@return table<integer, pilcrow.Document>
-function M.all()
-  return documents
-end
-
 ---@param uri string
 ---@return pilcrow.Document?
 function M.named(uri)

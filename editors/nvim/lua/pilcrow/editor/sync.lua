@@ -1,6 +1,7 @@
 --- `pilcrow/editor/sync`. It runs while the user types, so it leaves alone whatever would make Neovim ask a question.
 local documents = require('pilcrow.editor.documents')
 local message = require('pilcrow.message')
+local text = require('pilcrow.editor.text')
 
 local api = vim.api
 
@@ -46,6 +47,23 @@ local function save(document)
   end
 end
 
+--- Reloads a buffer that has no unsaved changes, if its file has changed.
+---@param buf integer
+local function reload(buf)
+  local document, stamp = documents.of(buf), documents.stamp(buf)
+  if not stamp or (document and document.stamp == stamp) or vim.bo[buf].modified or vim.bo[buf].buftype ~= '' then
+    return
+  elseif not text.is_empty(buf) then
+    run_with(buf, 'autoread', true, 'silent checktime ' .. buf)
+  elseif document then
+    -- :checktime would ask about a file that did not exist when its buffer was made.
+    run_with(buf, 'autoread', true, 'silent edit')
+  end
+  if document then
+    document.stamp = stamp
+  end
+end
+
 ---@param params pilcrow.SyncParams
 return function(params)
   documents.flush()
@@ -55,14 +73,7 @@ return function(params)
       save(document)
     end
   end
-  for buf, document in pairs(documents.all()) do
-    local stamp = documents.stamp(buf)
-    if stamp and stamp ~= document.stamp and not vim.bo[buf].modified then
-      -- :checktime asks about a file that did not exist when its buffer was made.
-      run_with(buf, 'autoread', true, document.stamp and 'silent checktime ' .. buf or 'silent edit')
-      document.stamp = stamp
-    end
-  end
+  vim.iter(api.nvim_list_bufs()):filter(api.nvim_buf_is_loaded):each(reload)
   documents.flush()
   return vim.NIL
 end
