@@ -1,0 +1,115 @@
+// A question to the user: exactly what would happen, and the ways to answer.
+
+import { memo } from "preact/compat";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { count, lines, visible } from "../../shared/format";
+import type { Approval, ApprovalKind, Decision, FileDiff } from "../../shared/protocol";
+import { Icon, IconButton } from "../controls";
+import { call } from "../host";
+import { act, fail, focusRequests } from "../store";
+import { FileItem } from "./files";
+
+const KINDS: Record<ApprovalKind, { icon: string; accept: string; reject: string }> = {
+  edit: { icon: "diff", accept: "Accept All", reject: "Reject All" },
+  command: { icon: "terminal", accept: "Run Once", reject: "Reject" },
+  tool: { icon: "tools", accept: "Allow Once", reject: "Reject" },
+  trust: { icon: "shield", accept: "Trust", reject: "Go On Without" },
+};
+
+export const ApprovalCard = memo(({ approval }: { approval: Approval }) => {
+  const { approvalId, kind, title, command, detail, always, files = [] } = approval;
+  const words = KINDS[kind];
+  const [comment, setComment] = useState<string>();
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => field.current?.focus(), [comment === undefined]);
+
+  const answering = useRef(false);
+  const answer = (decision: Decision) => {
+    if (answering.current) return;
+    answering.current = true;
+    // The card is about to go, and the next one must not inherit the focus and with it a second key press.
+    focusRequests.value++;
+    call("answer", { approvalId, decision, feedback: comment?.trim() || undefined })
+      .catch(fail)
+      .finally(() => (answering.current = false));
+  };
+  // The second half of a double click could land on the next question's button.
+  const onClick = (decision: Decision) => (event: MouseEvent) => {
+    if (event.detail <= 1) answer(decision);
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.isComposing) return;
+    if (event.key === "Escape") setComment(undefined);
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    answer("reject");
+  };
+
+  return (
+    <section class="card approval" aria-label={`Approval: ${title}`}>
+      <header>
+        <Icon name={words.icon} />
+        <strong>{visible(title)}</strong>
+        {kind !== "trust" && comment === undefined && (
+          <IconButton icon="comment" label="Reject with a comment" onClick={() => setComment("")} />
+        )}
+      </header>
+      {command && (
+        <pre class="exact" tabIndex={0}>
+          {visible(command)}
+        </pre>
+      )}
+      {detail && <div class="detail verbatim dim">{visible(detail)}</div>}
+      {files.length > 0 && (
+        <div class="files">
+          {files.map((file) => (
+            <FileItem key={file.uri} path={file.path} onClick={() => act("showProposal", approvalId, file.uri)}>
+              <Size file={file} />
+            </FileItem>
+          ))}
+        </div>
+      )}
+      {comment !== undefined && (
+        <input
+          ref={field}
+          value={comment}
+          aria-label="Comment"
+          placeholder="What to do instead (Enter rejects)"
+          onInput={({ currentTarget }) => setComment(currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+      )}
+      <div class="actions">
+        <button class="primary" onClick={onClick("accept")}>
+          {words.accept}
+        </button>
+        {always && (
+          <button class="secondary" title={always} onClick={onClick("always")}>
+            Always
+          </button>
+        )}
+        <button class="secondary" onClick={onClick("reject")}>
+          {words.reject}
+        </button>
+      </div>
+      {always && <div class="fine dim verbatim">Always: {visible(always)}</div>}
+    </section>
+  );
+});
+
+function Size({ file: { hunks, operation } }: { file: FileDiff }) {
+  const total = (side: "oldText" | "newText") => hunks.reduce((sum, hunk) => sum + lines(hunk[side]).length, 0);
+  const conflicts = hunks.filter(({ conflict }) => conflict).length;
+  return (
+    <>
+      {conflicts > 0 && (
+        <span class="warning">
+          <Icon name="warning" label={count(conflicts, "conflict")} />
+        </span>
+      )}
+      {operation !== "modify" && <span class="dim">{operation === "create" ? "new" : "deleted"}</span>}
+      {operation !== "delete" && <span class="added">+{total("newText")}</span>}
+      {operation !== "create" && <span class="removed">−{total("oldText")}</span>}
+    </>
+  );
+}

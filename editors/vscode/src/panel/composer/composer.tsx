@@ -1,0 +1,188 @@
+// Where the user writes: the text, its attachments, completion, and the session's pickers.
+
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Chip } from "../../shared/bridge";
+import { Icon, IconButton, Note, useFetched } from "../controls";
+import { act, attach, chat, draft, fail, focusRequests, live, send, stopRewording } from "../store";
+import { pictureChip } from "./pictures";
+import { Pickers } from "./status";
+import { suggest, type Suggestion } from "./suggestions";
+import { triggerAt } from "./trigger";
+
+export function Composer() {
+  const { text, chips, rewind } = draft.value;
+  const running = live.value?.running !== undefined;
+  const field = useRef<HTMLTextAreaElement>(null);
+  const [cursor, setCursor] = useState(0);
+  const [dismissed, setDismissed] = useState<string>();
+  const [chosen, setChosen] = useState(0);
+
+  const trigger = dismissed === text ? undefined : triggerAt(text, cursor);
+  const typed = trigger && trigger.sign + trigger.query;
+  const fetched = useFetched(typed, async () => ({ typed, list: trigger ? await suggest(trigger) : [] }));
+  const suggestions = trigger && fetched?.typed?.[0] === trigger.sign ? fetched.list : [];
+  useEffect(() => setChosen(0), [fetched]);
+  useLayoutEffect(
+    () => document.getElementById(`suggestion-${chosen}`)?.scrollIntoView({ block: "nearest" }),
+    [chosen],
+  );
+  useEffect(() => {
+    if (focusRequests.value > 0) field.current?.focus();
+  }, [focusRequests.value]);
+
+  // The field follows the draft at once, not at the next frame, or a key in between would bring back what was sent.
+  useLayoutEffect(
+    () =>
+      draft.subscribe(({ text }) => {
+        if (field.current && field.current.value !== text) field.current.value = text;
+      }),
+    [],
+  );
+
+  const edited = ({ currentTarget: { value, selectionStart } }: { currentTarget: HTMLTextAreaElement }) => {
+    if (value !== draft.value.text) draft.value = { ...draft.value, text: value };
+    setCursor(selectionStart);
+  };
+  const replace = (start: number, end: number, insert: string) => {
+    if (!field.current) return;
+    field.current.focus();
+    field.current.setRangeText(insert, start, end, "end");
+    edited({ currentTarget: field.current });
+  };
+  const take = ({ insert, chip }: Suggestion) => {
+    replace(trigger?.start ?? cursor, cursor, insert);
+    chip?.().then(attach, fail);
+  };
+
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.isComposing || event.shiftKey || event.altKey) return;
+    // The page is drawn once a frame, so a fast typist can be ahead of the suggestions.
+    const { text: now } = draft.value;
+    const current = triggerAt(now, field.current?.selectionStart ?? 0);
+    const suggestion = current && fetched?.typed === current.sign + current.query ? suggestions[chosen] : undefined;
+    const lastPrompt = () => chat.value.transcript.rows.findLast((row) => row.kind === "prompt")?.input.text ?? "";
+
+    if (suggestions.length > 0 && (event.key === "ArrowDown" || event.key === "ArrowUp")) {
+      setChosen((index) => (index + (event.key === "ArrowDown" ? 1 : -1) + suggestions.length) % suggestions.length);
+    } else if (suggestion && (event.key === "Tab" || (event.key === "Enter" && suggestion.insert !== `${now} `)))
+      take(suggestion);
+    else if (event.key === "Enter") send();
+    else if (event.key === "ArrowUp" && !now) replace(0, 0, lastPrompt());
+    else if (event.key !== "Escape") return;
+    else if (suggestions.length > 0) setDismissed(now);
+    else if (draft.value.rewind) stopRewording();
+    else if (live.value?.running) act("run", "stop");
+    event.preventDefault();
+  };
+  const addPictures = (event: Event, data: DataTransfer | null) => {
+    // Office programs put a picture of copied text beside the text itself.
+    if (!data?.files.length || (data.types.includes("text/plain") && data.types.includes("text/html"))) return;
+    event.preventDefault();
+    for (const file of data.files) pictureChip(file).then(attach, fail);
+  };
+
+  const empty = !text.trim() && chips.length === 0;
+  return (
+    <div class="composer">
+      {suggestions.length > 0 && <Suggestions list={suggestions} chosen={chosen} take={take} />}
+      {rewind && (
+        <div class="banner">
+          <Note severity="info">
+            Sending rewinds the chat and its edits to this prompt.
+            {rewind.lostAttachments.length > 0 && ` Attach again if needed: ${rewind.lostAttachments.join(", ")}.`}
+          </Note>
+          <IconButton icon="close" label="Stop editing" onClick={stopRewording} />
+        </div>
+      )}
+      {chips.length > 0 && (
+        <div class="chips">
+          {chips.map((chip, index) => (
+            <Attached key={index} chip={chip} />
+          ))}
+        </div>
+      )}
+      <textarea
+        ref={field}
+        aria-label="Message"
+        aria-autocomplete="list"
+        aria-controls={suggestions.length > 0 ? "suggestions" : undefined}
+        aria-activedescendant={suggestions.length > 0 ? `suggestion-${chosen}` : undefined}
+        placeholder={running ? "Steer the turn, or press Esc to stop it" : "Ask, or describe a change"}
+        onInput={edited}
+        onKeyUp={edited}
+        onClick={edited}
+        onKeyDown={onKeyDown}
+        onPaste={(event) => addPictures(event, event.clipboardData)}
+        onDrop={(event) => addPictures(event, event.dataTransfer)}
+      />
+      <div class="bar">
+        <IconButton
+          icon="mention"
+          label="Attach"
+          onClick={() => replace(cursor, cursor, /\S$/.test(text.slice(0, cursor)) ? " @" : "@")}
+        />
+        <Pickers />
+        {running && <IconButton icon="stop-circle" label="Stop" onClick={() => act("run", "stop")} />}
+        {!(running && empty) && (
+          <button class="icon" aria-label={running ? "Steer" : "Send"} title="Enter" disabled={empty} onClick={send}>
+            <Icon name="send" />
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Suggestions({
+  list,
+  chosen,
+  take,
+}: {
+  list: Suggestion[];
+  chosen: number;
+  take: (suggestion: Suggestion) => void;
+}) {
+  return (
+    <ul id="suggestions" role="listbox" aria-label="Suggestions">
+      {list.map((suggestion, index) => (
+        <li
+          key={index}
+          id={`suggestion-${index}`}
+          class="item"
+          role="option"
+          aria-selected={index === chosen}
+          title={suggestion.detail}
+          onClick={() => take(suggestion)}
+        >
+          {suggestion.icon && <Icon name={suggestion.icon} />}
+          <span class="clip">
+            {suggestion.label} <span class="dim">{suggestion.detail}</span>
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+const CHIP_ICONS = { file: "file", folder: "folder", selection: "selection", diagnostics: "warning", text: "note" };
+
+function Attached({ chip }: { chip: Chip }) {
+  const { label, attachment } = chip;
+  const remove = () => {
+    draft.value = { ...draft.value, chips: draft.value.chips.filter((other) => other !== chip) };
+    focusRequests.value++;
+  };
+  return (
+    <span class="chip">
+      {attachment.type === "image" ? (
+        <img alt="" src={`data:${attachment.mediaType};base64,${attachment.data}`} />
+      ) : (
+        <Icon name={CHIP_ICONS[attachment.type]} />
+      )}
+      <span class="clip" title={label}>
+        {label}
+      </span>
+      <IconButton icon="close" label={`Remove ${label}`} onClick={remove} />
+    </span>
+  );
+}

@@ -1,0 +1,104 @@
+import { expect } from "@playwright/test";
+import { test } from "../support/fixtures";
+import { gate, tool } from "../support/model";
+
+const run = (command: string, more = {}) => tool("run_command", { command, ...more });
+
+test("commands are approved, rejected, always allowed and killed", async ({ start, model }) => {
+  const editor = await start();
+  const { approval } = editor;
+
+  await test.step("once, and rejected with a comment", async () => {
+    model.script(run("echo one > one.txt"), run("echo two > two.txt #\u202E"), "Finished.");
+    await editor.send("Run them");
+    await expect(approval.locator("pre")).toHaveText("echo one > one.txt");
+    expect(await editor.disk("one.txt")).toBeUndefined();
+    await editor.button("Run Once").click();
+    await expect(approval.locator("pre")).toHaveText("echo two > two.txt #\\u{202e}");
+    await editor.button("Reject with a comment").click();
+    await approval.getByRole("textbox").fill("one is enough");
+    await approval.getByRole("textbox").press("Enter");
+    await editor.finished("Finished.");
+    expect([await editor.disk("one.txt"), await editor.disk("two.txt")]).toEqual(["one\n", undefined]);
+    expect(model.heard("tool")).toContain("one is enough");
+  });
+
+  await test.step("a hidden panel notifies, and always is not asked again", async () => {
+    const hidden = gate();
+    model.script(
+      [hidden, run("sleep 3000", { background: true })],
+      run("sleep 3000", { background: true }),
+      "Both started.",
+    );
+    await editor.send("Wait twice");
+    await editor.showPanel();
+    await expect(editor.page.locator(".part.sidebar")).toBeHidden();
+    hidden.open();
+    await editor.toasts.filter({ hasText: "Waiting for you" }).getByRole("button", { name: "Show" }).click();
+    await editor.button("Always").click();
+    await editor.finished("Both started.");
+  });
+
+  await test.step("a job is killed from the status bar", async () => {
+    const jobs = editor.page.locator('[id="pilcrow.pilcrow.jobs"]');
+    await expect(jobs).toContainText("2 jobs");
+    await jobs.click();
+    await editor.option("sleep 3000").getByRole("button", { name: "Kill" }).click();
+    await expect(jobs).toContainText("1 job");
+  });
+});
+
+test("a reload brings back the chat, the draft and the open approval", async ({ start, model }) => {
+  const editor = await start({ files: { "a.txt": "old\n" } });
+  const reload = async () => {
+    await Promise.all([editor.page.waitForEvent("load"), editor.command("Developer: Reload Window")]);
+    await expect(editor.chat).toContainText("First this.");
+  };
+  model.script(
+    ["First this.", tool("edit_file", { path: "a.txt", old_text: "old", new_text: "new" })],
+    run("echo ran >> log.txt"),
+    "Finished.",
+  );
+  await editor.send("Edit and run");
+  await expect(editor.insets).toContainText("new");
+  await editor.message.fill("half a thought");
+
+  await reload();
+  await expect(editor.message).toHaveValue("half a thought");
+  await expect(editor.insets).toContainText("new");
+  await editor.lenses("Accept").click();
+  await expect(editor.approval).toContainText("echo ran");
+
+  await reload();
+  await expect(editor.approval).toContainText("echo ran");
+  await expect(editor.chat.getByRole("group", { name: /^run_command/ })).toHaveCount(1);
+  expect(model.requests).toHaveLength(2);
+  await editor.button("Run Once").click();
+  await editor.finished("Finished.");
+  expect([await editor.disk("a.txt"), await editor.disk("log.txt")]).toEqual(["new\n", "ran\n"]);
+});
+
+test("a killed server restarts, still knows the unsaved text, and continues the turn", async ({
+  start,
+  model,
+  vscode,
+}) => {
+  const others = await vscode.serverIds();
+  const editor = await start({ files: { "a.txt": "saved\n" } });
+  await editor.open("a.txt");
+  await editor.page.keyboard.type("un");
+  model.script(["Half a reply", gate()], tool("read_file", { path: "a.txt" }), "Finished.");
+  await editor.send("Go on for long");
+  await expect(editor.chat).toContainText("Half a reply");
+
+  const own = (await vscode.serverIds()).filter((id) => !others.includes(id));
+  expect(own).toHaveLength(1);
+  for (const id of own) process.kill(id, "SIGKILL");
+
+  await expect(editor.button("Continue")).toBeVisible();
+  expect(model.requests).toHaveLength(1);
+  await editor.button("Continue").click();
+  await editor.finished("Finished.");
+  expect(model.heard("user")).toContain("Go on for long");
+  expect(model.heard("tool")).toContain("unsaved");
+});

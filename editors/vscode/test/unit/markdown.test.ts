@@ -1,0 +1,95 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { h } from "preact";
+import { renderToString } from "preact-render-to-string";
+import { triggerAt } from "../../src/panel/composer/trigger";
+import { type Block, Blocks } from "../../src/panel/markdown/blocks";
+import { Markdown } from "../../src/panel/markdown/markdown";
+
+const html = (text: string) => renderToString(h(Markdown, { text }));
+const opened = (text: string) => [...html(text).matchAll(/title="Open ([^"]*)"/g)].map(([, path]) => path);
+
+const DOCUMENT =
+  "# Title\n\none\n\n1. a\n\n2. b\n   - c\n\n10. d\n\nunder\n---\n\n| x | y |\n|---|--:|\n| é😀 | 2 |\n\n```js\nlet a;\n\nlet b;\n```\n> q\nlazy\n\n    code\n\n    more\n\nend\n";
+
+test("a reply parses the same however it is chunked", () => {
+  const shape = (blocks: Block[]) =>
+    JSON.stringify(blocks, (key, value: unknown) => (key === "map" ? undefined : value));
+  for (const text of [
+    DOCUMENT,
+    DOCUMENT.replaceAll("\n", "\r\n"),
+    `see [a]\n\n${DOCUMENT}\n[a]: https://example.com\n\n[a]`,
+  ]) {
+    for (const size of [1, 2, 3, 7, 50]) {
+      const blocks = new Blocks();
+      for (let end = 0; end < text.length + size; end += size) {
+        const start = text.slice(0, end);
+        assert.equal(shape(blocks.of(start)), shape(new Blocks().of(start)), JSON.stringify(start));
+      }
+    }
+  }
+});
+
+test("a complete block is not parsed again", () => {
+  const blocks = new Blocks();
+  assert.equal(blocks.of("a\n\nb\n\nc")[0], blocks.of("a\n\nb\n\nc\n\nd")[0]);
+});
+
+test("tags are text, wherever they stand", () => {
+  const tag = "<svg onload=x>";
+  for (const text of [
+    tag,
+    `\`${tag}\``,
+    `\`\`\`html\n${tag}`,
+    `\`\`\`${tag}\nx`,
+    `[${tag}](https://a.example)`,
+    `![${tag}](x)`,
+    `|${tag}|\n|-|`,
+    "&lt;svg onload=x>",
+  ]) {
+    assert.doesNotMatch(html(text), /<svg/, text);
+  }
+});
+
+test("only web and mail links lead out, and no picture loads", () => {
+  const targets = [
+    "command:a.b",
+    "COMMAND:a.b",
+    "command&#58;a.b",
+    "vscode://a/b",
+    "javascript:x",
+    "data:text/html,x",
+    "file:///etc/x",
+    "//a.example/x",
+  ];
+  for (const target of targets)
+    assert.doesNotMatch(html(`[x](${target}) <${target}> ![x](${target})`), /href|<img|role="link"/, target);
+  assert.match(
+    html("![shot](https://a.example/x.png)"),
+    /^[^!]*<a href="https:\/\/a.example\/x.png"[^>]*>Picture: shot<\/a>/,
+  );
+});
+
+test("paths are links, but code and addresses that look like them are not", () => {
+  assert.deepEqual(opened("See src/a.rs:12, (b.py:3:4) and `app/[id]/é.tsx` or [this](my%20dir/c.md#L2)."), [
+    "src/a.rs",
+    "b.py",
+    "app/[id]/é.tsx",
+    "my dir/c.md",
+  ]);
+  assert.deepEqual(opened("`items.length`, 127.0.0.1:80, 12:30, main.rs and https://a.example:8080/x.js:1"), []);
+});
+
+test("long code loses nothing where it is cut into pieces", () => {
+  const code = Array.from({ length: 500 }, (_, index) => (index % 53 === 52 ? "" : `line ${index}`)).join("\n");
+  const pieces = [...html(`\`\`\`\n${code}\n\`\`\``).matchAll(/<code>([^<]*)<\/code>/g)].map(([, piece]) => piece);
+  assert.ok(pieces.length > 5);
+  assert.equal(pieces.join(""), code);
+});
+
+test("completion starts at a leading slash or a lone at-sign", () => {
+  const at = (marked: string) => triggerAt(marked.replace("|", ""), marked.indexOf("|"));
+  assert.deepEqual(at("/mo|"), { sign: "/", start: 0, query: "mo" });
+  assert.deepEqual(at("see @src/a| now"), { sign: "@", start: 4, query: "src/a" });
+  for (const plain of ["a /mo|", "/usr/bin|", "me@host|", "@a |"]) assert.equal(at(plain), undefined, plain);
+});
