@@ -124,7 +124,7 @@ async fn send(workspace: &Workspace, buffer: &Buffer, splices: &[Splice], cancel
             Some(Err(_)) if !texts.is_empty() || buffer.has_moved() => Applied::Moved,
             Some(Err(reason)) if is_late => Applied::Refused(reason.clone()),
             _ if has_landed => Applied::Landed,
-            Some(Ok(())) if sent.is_in(&texts) => Applied::Landed,
+            Some(Ok(())) if (is_late || !is_blind) && sent.is_in(&texts) => Applied::Landed,
             Some(Ok(())) if is_late && !is_blind && !texts.is_empty() => Applied::Moved,
             _ if is_late => Applied::Unconfirmed,
             _ => continue,
@@ -160,7 +160,7 @@ impl Sent {
 
     /// The verdict, if the texts show which of them the edit's positions were applied to.
     fn traced_in(&self, texts: &[Rope]) -> Option<Verdict> {
-        let mut targets = Vec::from_iter(self.target(&self.base));
+        let mut targets = vec![self.target(&self.base)];
         for text in texts {
             if let Some(Target { text: typed, result, .. }) = targets.iter().rfind(|target| target.result == *text) {
                 let merged = rebased(&self.hunks, typed);
@@ -170,18 +170,20 @@ impl Sent {
                 return Some(if was_right { Verdict::Plain(Applied::Landed) } else { misapplied });
             }
             if !targets.last().is_some_and(|target| target.passes_through(text)) {
-                targets.extend(self.target(text));
+                targets.push(self.target(text));
             }
         }
         None
     }
 
-    fn target(&self, text: &Rope) -> Option<Target> {
-        let splice = |edit: &TextEdit| {
-            Some(Splice { range: self.encoding.span(text, edit.range)?, text: edit.new_text.clone() })
+    fn target(&self, text: &Rope) -> Target {
+        let offset = |position| self.encoding.floor(text, position);
+        let splice = |edit: &TextEdit| Splice {
+            range: offset(edit.range.start)..offset(edit.range.end),
+            text: edit.new_text.clone(),
         };
-        let splices: Vec<_> = self.edits.iter().map(splice).collect::<Option<_>>()?;
-        Some(Target { text: text.clone(), result: apply(text, &splices), splices })
+        let splices: Vec<_> = self.edits.iter().map(splice).collect();
+        Target { text: text.clone(), result: apply(text, &splices), splices }
     }
 
     /// Whether the edit is there though the expected text never was: the editor may have changed the line ends, or

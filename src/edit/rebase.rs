@@ -69,14 +69,7 @@ pub(super) fn onto(hunks: &mut [Hunk], text: &Rope, buffer: Option<&Buffer>) {
 /// Moves the hunks that fit `before` over splices that are known exactly, where a diff could be misled by equal lines.
 pub(super) fn carry(hunks: &mut [Hunk], before: &Rope, splices: &[Splice], after: &Rope) {
     let moves = Moves::new(splices);
-    // A hunk in conflict fits again if the text has come back to its anchor. Otherwise it is left for the final
-    // rebase, or each step would cost it a diff.
-    let mut compared: Option<(Rope, bool)> = None;
-    for hunk in hunks.iter_mut().filter(|hunk| hunk.conflict) {
-        let Body::Lines(Lines { anchor, .. }) = &hunk.body else { continue };
-        compared.take_if(|(other, _)| !other.is_instance(anchor));
-        hunk.conflict = compared.get_or_insert_with(|| (anchor.clone(), anchor != before)).1;
-    }
+    // A hunk in conflict is left for the final rebase, or each step would cost it a diff.
     hunks.sort_by_key(|hunk| hunk.conflict);
     let fitting = hunks.partition_point(|hunk| !hunk.conflict);
     onto(&mut hunks[..fitting], before, None);

@@ -93,8 +93,19 @@ fn invert_file(path: Arc<Path>, steps: &[(Author, Step)], turn: &TurnId) -> Vec<
     let mut hunks: Vec<Hunk> = Vec::new();
     // The user wrote in a file between two of the turn's changes to it as a whole.
     let mut spoiled = false;
+    // Where the hunks were before each later turn. Undoing that turn brings them back there, even if it overwrote them.
+    let mut places: Vec<(&TurnId, &FileContent, Vec<Hunk>)> = Vec::new();
     for (author, step) in steps {
         let is_ours = author.turn == *turn;
+        if is_ours {
+            places.clear();
+        } else if !hunks.is_empty() && places.last().is_none_or(|(later, ..)| **later != author.turn) {
+            places.push((&author.turn, &step.before, hunks.clone()));
+        }
+        if let Some(index) = places.iter().position(|(_, before, _)| rebase::is_same(before, &step.after)) {
+            hunks = places.drain(index..).next().map(|(.., hunks)| hunks).unwrap_or_default();
+            continue;
+        }
         match (hunks.as_mut_slice(), &step.made, step.before.text().zip(step.after.text())) {
             ([Hunk { body: Body::Whole(whole), ids, .. }], ..) if is_ours => {
                 spoiled |= !rebase::is_same(&whole.from, &step.before);

@@ -74,6 +74,8 @@ async fn run(outbox: &Outbox) -> Result<ExitCode> {
     };
     let [mut terminate, mut interrupt, mut hangup] =
         [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?];
+    // A write past the limit on file size then fails like one to a full disk, instead of ending the process.
+    let _too_large = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
     let ended = tokio::select! {
         code = messages => Ok(code),
         why = outbox.failure() => Err(anyhow::anyhow!(why)),

@@ -31,9 +31,18 @@ impl Encoding {
     ///
     /// As LSP says, a position past the end of its line is at that end, and one past the last line ends the text.
     pub fn offset(self, text: &Rope, position: Position) -> Option<usize> {
+        self.locate(text, position).ok()
+    }
+
+    /// The same, but a position inside a character is at its start.
+    pub fn floor(self, text: &Rope, position: Position) -> usize {
+        self.locate(text, position).unwrap_or_else(|start| start)
+    }
+
+    fn locate(self, text: &Rope, position: Position) -> Result<usize, usize> {
         let line = position.line as usize;
         if line >= text.len_lines() {
-            return Some(text.len_bytes());
+            return Ok(text.len_bytes());
         }
         let start = text.line_to_byte(line);
         let mut end = text.line_to_byte(line + 1);
@@ -45,7 +54,7 @@ impl Encoding {
             Self::Utf8 => text.byte_to_char(wanted),
             Self::Utf16 => text.utf16_cu_to_char(wanted),
         });
-        (self.units(text, offset) == wanted).then_some(offset)
+        if self.units(text, offset) == wanted { Ok(offset) } else { Err(offset) }
     }
 
     /// The offsets of a range, or `None` if it is reversed or splits a character.
