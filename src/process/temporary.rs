@@ -35,6 +35,14 @@ impl TemporaryFolder {
 
 impl Drop for TemporaryFolder {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
+        if !self.0.exists() {
+            return;
+        }
+        let folder = std::mem::take(&mut self.0);
+        let remove = move || drop(fs::remove_dir_all(folder));
+        match tokio::runtime::Handle::try_current() {
+            Ok(runtime) => drop(runtime.spawn_blocking(remove)),
+            Err(_) => remove(),
+        }
     }
 }

@@ -11,7 +11,8 @@ const SECRET_NAMES: &[&str] =
     &["auth", "credential", "credentials", "key", "pass", "passphrase", "passwd", "password", "pwd", "salt", "token"];
 
 static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-    let pair = r#"(?-u)([\w.-]+["']?[ \t]*[=:]|\bpassword[ \t])[ \t]*(?u:"([^"]*)"|'([^']*)'|([^ \t]+))"#;
+    let pair =
+        r#"(?-u)([\w.-]+["']?[ \t]*[=:]|\bpassword[ \t])[ \t]*(?u:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^ \t]*[^ \t"',;]))"#;
     let login = r"://([^/:@ ]*):([^/@ ]+)@";
     [pair, login].map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
 });
@@ -27,7 +28,7 @@ pub(super) fn find(file: &str) -> Vec<Secret> {
     let [pair, login] = &*PATTERNS;
     let mut secrets = Vec::new();
     let mut block = None;
-    for line in file.lines().map(str::trim) {
+    for line in file.split(['\n', '\r']).map(str::trim) {
         if let Some((_, title)) = line.rsplit_once("-----BEGIN ").filter(|_| !line.contains("-----END ")) {
             block = Some(title);
         } else if block.is_some() && line.contains("-----END ") {
@@ -35,9 +36,18 @@ pub(super) fn find(file: &str) -> Vec<Secret> {
         } else if let Some(title) = block {
             secrets.extend((title.contains("PRIVATE") && line.len() >= 16).then(|| Secret::whole(line)));
         } else {
-            for found in pair.captures_iter(line).filter(|found| is_secret_name(&found[1])) {
-                let value = found.iter().skip(2).flatten().next().expect("one form of value matched");
-                secrets.extend(Secret::named(&line[found.get_match().start()..value.start()], value.as_str()));
+            // A URL's query and a connection string hold pairs of their own.
+            for part in [line].into_iter().chain(line.split(['?', '&', ';']).skip(1)) {
+                for found in pair.captures_iter(part).filter(|found| is_secret_name(&found[1])) {
+                    let value = found.iter().skip(2).flatten().next().expect("one form of value matched");
+                    let name = &part[found.get_match().start()..value.start()];
+                    secrets.extend(Secret::named(name, value.as_str()));
+                    // Without quotes, a value may still run to the end of the line.
+                    let rest = part[value.start()..].split(" #").next().unwrap_or_default().trim_end();
+                    if found.get(4).is_some() && rest.contains(' ') {
+                        secrets.extend(Secret::named(name, rest));
+                    }
+                }
             }
             for found in login.captures_iter(line) {
                 secrets.extend(Secret::named(&format!("://{}:", &found[1]), &found[2]));
@@ -98,6 +108,11 @@ mod tests {
             ("TOKEN=dummy-41\r\n", "<dummy-41>"),
             ("export API_KEY_2='dummy é 41' # note", "<dummy é 41>"),
             ("# OLD_SECRET = \"dummy-41\"", "<dummy-41>"),
+            ("PORT=1\rTOKEN=dummy-41\r", "<dummy-41>"),
+            ("PASSPHRASE=my dummy words # note", "<my dummy words>"),
+            (r#"PASSWORD="dummy\"41""#, r#"<dummy\"41>"#),
+            ("URL=\"https://example.invalid/?a=1&token=dummy-41\"", "<dummy-41>"),
+            ("DB=Server=localhost;Password=dummy-41;Pooling=true", "<dummy-41>"),
             ("DB_PASSWORD=postgres", "DB_PASSWORD=<postgres>"),
             ("DATABASE_URL=postgres://app:dummy-41@localhost/app", "<dummy-41>"),
             ("\turl = https://me:word@example.invalid/x.git", "://me:<word>"),

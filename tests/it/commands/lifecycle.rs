@@ -48,6 +48,17 @@ fn a_command_that_reads_its_input_ends_at_once() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs script"]
+fn a_command_cannot_prompt_on_the_users_terminal() {
+    let setup = Setup::new().replies([run("read -r password </dev/tty"), say("Done.")]);
+    let line = format!("true </dev/tty && '{}' run --yes Go", env!("CARGO_BIN_EXE_pilcrow"));
+    let output = setup.command("script").args(["-qec", &line, "/dev/null"]).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert_has(&setup.tool_results()[0], "/dev/tty: No such device");
+}
+
+#[test]
 #[ignore = "needs git"]
 fn git_waits_for_no_pager_and_no_editor() {
     let setup = unconfined().env("PAGER", "sleep 600").env("GIT_PAGER", "sleep 600").env("EDITOR", "sleep 600 #");
