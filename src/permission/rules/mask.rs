@@ -13,8 +13,8 @@ use parking_lot::Mutex;
 use regex::{Captures, Regex, RegexBuilder};
 
 use super::secret_values::{self, Secret};
-use super::survey::{Stamp, Survey};
-use crate::workspace::Workspace;
+use super::survey::{Reach, Stamp, Survey};
+use crate::workspace::{Workspace, offload};
 
 /// Shorter keys are stand-ins for servers that need none, such as `ollama`.
 const MIN_KEY_BYTES: usize = 8;
@@ -41,6 +41,7 @@ struct Shared {
 struct Sources {
     survey: Survey,
     files: Vec<(PathBuf, Option<Stamp>)>,
+    /// When the whole workspace was last looked through.
     updated: Option<Instant>,
 }
 
@@ -65,15 +66,20 @@ impl Mask {
 
     /// Learns of new secrets. It costs a few `stat` calls if nothing has changed.
     pub async fn refresh(&self) {
-        if !self.0.sources.try_lock().is_some_and(|sources| sources.seem_unchanged()) {
-            self.denied_paths().await;
+        let needed = self.0.sources.try_lock().map_or(Some(Reach::All), |sources| sources.update_needed());
+        if let Some(reach) = needed {
+            self.update(reach).await;
         }
     }
 
     /// Looks through the whole workspace, and returns its denied files and folders.
     pub async fn denied_paths(&self) -> Vec<PathBuf> {
+        self.update(Reach::All).await
+    }
+
+    async fn update(&self, reach: Reach) -> Vec<PathBuf> {
         let shared = self.0.clone();
-        crate::workspace::offload(usize::MAX, move || shared.update()).await
+        offload(usize::MAX, move || shared.update(reach)).await
     }
 
     /// Masks the secrets known at the last refresh.
@@ -96,18 +102,20 @@ impl Mask {
 }
 
 impl Sources {
-    fn seem_unchanged(&self) -> bool {
+    fn update_needed(&self) -> Option<Reach> {
         let is_small = self.survey.is_small() && self.files.len() <= NEAR_FILES;
-        self.updated.is_some_and(|updated| is_small || updated.elapsed() < FAR_TIME)
-            && self.survey.holds_nearby()
-            && self.files.iter().take(NEAR_FILES).all(|(path, stamp)| Stamp::holds(*stamp, path))
+        if !self.updated.is_some_and(|updated| is_small || updated.elapsed() < FAR_TIME) {
+            return Some(Reach::All);
+        }
+        let files_hold = self.files.iter().take(NEAR_FILES).all(|(path, stamp)| Stamp::holds(*stamp, path));
+        (!(files_hold && self.survey.holds_nearby())).then_some(Reach::Near)
     }
 }
 
 impl Shared {
-    fn update(&self) -> Vec<PathBuf> {
+    fn update(&self, reach: Reach) -> Vec<PathBuf> {
         let sources = &mut *self.sources.lock();
-        sources.survey.update(&self.workspace);
+        sources.survey.update(&self.workspace, reach);
         let known: HashMap<_, _> = sources.files.drain(..).collect();
         let mut found = Vec::new();
         for path in sources.survey.files().take(MAX_FILES) {
@@ -124,7 +132,9 @@ impl Shared {
             secrets.pattern();
             *self.secrets.lock() = Arc::new(secrets);
         }
-        sources.updated = Some(Instant::now());
+        if reach == Reach::All {
+            sources.updated = Some(Instant::now());
+        }
         sources.survey.cover()
     }
 }

@@ -36,6 +36,12 @@ impl Stamp {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    Near,
+    All,
+}
+
 #[derive(Default)]
 pub(super) struct Survey {
     /// Nearest the root first.
@@ -52,14 +58,23 @@ struct Folder {
 }
 
 impl Survey {
-    pub fn update(&mut self, workspace: &Workspace) {
+    /// Reads again the folders within `reach` that changed, and any new ones that they lead to.
+    pub fn update(&mut self, workspace: &Workspace, reach: Reach) {
+        let mut is_reshaped = self.folders.is_empty();
+        let count = if reach == Reach::Near { NEAR_FOLDERS } else { MAX_FOLDERS };
+        for (path, folder) in self.folders.iter_mut().take(count).filter(|(path, it)| !Stamp::holds(it.stamp, path)) {
+            let old = std::mem::replace(folder, Folder::read(path, workspace));
+            is_reshaped |= old.subfolders != folder.subfolders;
+        }
+        if !is_reshaped {
+            return;
+        }
         let mut known: HashMap<_, _> = self.folders.drain(..).map(|(path, it)| (path.into_os_string(), it)).collect();
         let mut waiting: VecDeque<_> = workspace.roots().iter().cloned().collect();
         while self.folders.len() < MAX_FOLDERS
             && let Some(path) = waiting.pop_front()
         {
-            let unchanged = known.remove(path.as_os_str()).filter(|folder| Stamp::holds(folder.stamp, &path));
-            let folder = unchanged.unwrap_or_else(|| Folder::read(&path, workspace));
+            let folder = known.remove(path.as_os_str()).unwrap_or_else(|| Folder::read(&path, workspace));
             waiting.extend(folder.subfolders.iter().cloned());
             self.folders.push((path, folder));
         }
@@ -119,5 +134,5 @@ impl Folder {
 
 fn is_bulk(name: &str, in_git: bool) -> bool {
     let of_git = ["objects", "refs", "logs", "hooks", "info", "branches", "lfs", "worktrees", "rr-cache"];
-    name == "node_modules" || (in_git && of_git.contains(&name))
+    ["node_modules", "__pycache__"].contains(&name) || (in_git && of_git.contains(&name))
 }

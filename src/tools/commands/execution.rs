@@ -13,7 +13,7 @@ use crate::process::{Exit, Running, Step, until};
 use crate::protocol::JobState;
 
 /// How long a cancel waits, so that a command that obeys TERM has its changes listed with the turn.
-const CANCEL_WAIT: Duration = Duration::from_millis(50);
+const CANCEL_WAIT: Duration = Duration::from_millis(20);
 
 /// What programs print when the sandbox stops them.
 const SIGNS_OF_BLOCKING: &[&str] = &[
