@@ -30,6 +30,9 @@ const SIGNS_OF_BLOCKING: &[&str] = &[
     "econnrefused",
     "enetunreach",
     "bwrap:",
+    // git, about a hidden file that it tracks.
+    "can only add regular files",
+    "unsupported file type",
 ];
 const BLOCKED: &str = "The sandbox may have blocked it: there is no network but its own loopback, it can write only \
     to the workspace and $TMPDIR, and secrets are unreadable. If it needs more, use run_command with \

@@ -54,6 +54,16 @@ fn git_works_but_its_hooks_and_settings_and_pilcrows_are_read_only() {
 }
 
 #[test]
+#[ignore = "needs bwrap and git"]
+fn git_cannot_commit_the_emptiness_of_a_hidden_file() {
+    let setup = confined().file(".npmrc", "fund=false\n");
+    setup.commit();
+    let mut t = setup.start();
+    assert_blocked(&mut t, "git add -A");
+    assert_eq!(t.sh("git status --short"), "");
+}
+
+#[test]
 #[ignore = "needs bwrap"]
 fn denied_files_and_credentials_are_unreadable() {
     let hidden = [".env", "a/b/key.pem", "vault/x", "../user/.ssh/id", "../user/.netrc", "../user/.npmrc", "../home/x"];
