@@ -24,7 +24,8 @@ const CHANGE_WAIT: Duration = Duration::from_secs(2);
 /// How long the typing that explains a refusal may follow it.
 const TYPING_WAIT: Duration = Duration::from_millis(400);
 const CANCEL_WAIT: Duration = Duration::from_secs(1);
-pub(super) const ATTEMPTS: usize = 8;
+/// Giving up an edit costs nothing, but giving up a repair would cost the user's text.
+const REPAIR_ATTEMPTS: usize = 100;
 
 pub enum Applied {
     Landed,
@@ -50,19 +51,22 @@ pub async fn edit(workspace: &Workspace, buffer: &Buffer, splices: &[Splice], ca
         Verdict::Plain(applied) => return applied,
         Verdict::Misapplied { right, wrong } => (right, wrong),
     };
-    // A repair can be overtaken by typing too, and is then repaired first.
-    let mut repairs = vec![anchored(&wrong, diff(&wrong, &right))];
-    for _ in 0..4 * ATTEMPTS {
-        let Some((hunks, now)) = repairs.last_mut().zip(workspace.documents.buffer(&buffer.uri)) else { break };
-        rebase::onto(hunks, &now.text, Some(&now));
-        match send(workspace, &now, &restoring(hunks), cancel).await {
-            Verdict::Plain(Applied::Landed) => drop(repairs.pop()),
+    let mut repair = anchored(&wrong, diff(&wrong, &right));
+    for _ in 0..REPAIR_ATTEMPTS {
+        let Some(now) = workspace.documents.buffer(&buffer.uri) else { break };
+        rebase::onto(&mut repair, &now.text, Some(&now));
+        match send(workspace, &now, &restoring(&repair), cancel).await {
+            Verdict::Plain(Applied::Landed) => return Applied::Moved,
             Verdict::Plain(Applied::Moved) => {}
             Verdict::Plain(_) => break,
-            Verdict::Misapplied { right, wrong } => repairs.push(anchored(&wrong, diff(&wrong, &right))),
+            // The repair was overtaken too. The next one goes straight to what this one should have given.
+            Verdict::Misapplied { right, wrong } => {
+                let repaired = apply(&right, &restoring(&rebased(&repair, &right)));
+                repair = anchored(&wrong, diff(&wrong, &repaired));
+            }
         }
     }
-    if repairs.is_empty() { Applied::Moved } else { Applied::Unconfirmed }
+    Applied::Unconfirmed
 }
 
 /// The splices of a repair. Where the user has typed in the damaged lines, the lost ones go back in above them.

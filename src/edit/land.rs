@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 use tokio_util::sync::CancellationToken;
 
-use super::buffer::{self, ATTEMPTS, Applied};
+use super::buffer::{self, Applied};
 use super::hunk::{self, Body, Hunk, same_file};
 use super::ledger::{Author, Step};
 use super::report::Fate;
@@ -19,6 +19,9 @@ use crate::protocol::Severity;
 use crate::text::{FileContent, apply, diff};
 use crate::workspace::disk::{self, Staged};
 use crate::workspace::{Buffer, Journal, Snapshot, offload};
+
+/// How often a landing is merged anew because the text has moved.
+const ATTEMPTS: usize = 8;
 
 /// One file's share of a landing.
 struct Plan {

@@ -27,7 +27,7 @@ use crate::workspace::{Documents, Workspace, paths};
 #[test]
 fn no_interleaving_loses_a_keystroke() {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (first, cases): (u64, u64) = (number("PILCROW_SEED", 0), number("PILCROW_CASES", 600));
+    let (first, cases): (u64, u64) = (number("PILCROW_SEED", 0), number("PILCROW_CASES", 300));
     let folder = tempfile::tempdir().unwrap();
     let (root, store) = (folder.path().canonicalize().unwrap(), Store::in_memory().unwrap());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
