@@ -28,7 +28,8 @@ fn bytes_outside_the_hunk_stay_through_an_edit_a_rewrite_and_their_undo() {
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect::<Vec<_>>()
     };
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 7] = [
+    type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form<'_>; 7] = [
         &|text| text.into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| text.replace('\n', "\r").into(),
