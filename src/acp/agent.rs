@@ -122,7 +122,12 @@ impl Agent {
         }
         let servers = servers.into_iter().map(server).collect::<Result<_>>()?;
         let capabilities = self.capabilities.get().cloned().unwrap_or_default();
-        let opening = Opening { client, capabilities, stored: stored.map(|id| SessionId(id.to_string())) };
+        let opening = Opening {
+            client,
+            folders: folders.clone(),
+            capabilities,
+            stored: stored.map(|id| SessionId(id.to_string())),
+        };
         let thread = Thread::open(opening, |documents, editor, sink| self.host(folders, documents, editor, sink))?;
         thread.session.add_mcp_servers(servers);
         self.threads.insert(thread.id.clone(), thread.clone());

@@ -26,6 +26,8 @@ const READ_WAIT: Duration = Duration::from_secs(60);
 pub(super) struct ClientFiles {
     pub documents: Arc<Documents>,
     client: Connection,
+    /// The workspace folders, as the client names them.
+    folders: Vec<PathBuf>,
     can_read: bool,
     can_write: bool,
     session: OnceLock<acp::SessionId>,
@@ -45,10 +47,11 @@ enum Standing {
 }
 
 impl ClientFiles {
-    pub fn new(client: Connection, capabilities: &acp::FileSystemCapabilities) -> Self {
+    pub fn new(client: Connection, folders: Vec<PathBuf>, capabilities: &acp::FileSystemCapabilities) -> Self {
         Self {
             documents: Arc::default(),
             client,
+            folders,
             can_read: capabilities.read_text_file,
             can_write: capabilities.write_text_file,
             session: OnceLock::new(),
@@ -64,9 +67,8 @@ impl ClientFiles {
     /// Lets go of the saved texts, and asks again for the unsaved ones, which searches use without asking.
     pub async fn refresh(&self) {
         let mut held = self.held.lock().await;
-        for path in held.extract_if(|path| !self.unsaved.lock().contains(path)) {
-            self.documents.close(&paths::to_uri(&path));
-        }
+        let saved = held.extract_if(|path| !self.unsaved.lock().contains(path));
+        saved.filter_map(|path| self.spelled(&path)).for_each(|path| self.documents.close(&paths::to_uri(&path)));
         drop(held);
         self.pull_unsaved().await;
     }
@@ -78,8 +80,13 @@ impl ClientFiles {
         }
     }
 
+    /// The client's name for a file of the workspace, which may lead through links.
+    fn spelled(&self, path: &Path) -> Option<PathBuf> {
+        self.folders.iter().find_map(|folder| Some(folder.join(path.strip_prefix(folder.canonicalize().ok()?).ok()?)))
+    }
+
     async fn read(&self, path: &Path) -> Option<Standing> {
-        let request = acp::ReadTextFileRequest::new(self.session.get()?.clone(), path);
+        let request = acp::ReadTextFileRequest::new(self.session.get()?.clone(), self.spelled(path)?);
         let answer = tokio::time::timeout(READ_WAIT, self.client.send_request(request).block_task()).await;
         let (text, path) = (answer.ok()?.ok()?.content, path.to_owned());
         Some(offload(text.len(), move || standing(&path, text.into())).await)
@@ -107,8 +114,9 @@ impl Editor for ClientFiles {
         if !self.can_read || path.metadata().is_ok_and(|file| !file.is_file() || file.len() > disk::MAX_FILE_BYTES) {
             return;
         }
+        let Some(uri) = self.spelled(path).map(|path| paths::to_uri(&path)) else { return };
         let mut held = self.held.lock().await;
-        let (uri, standing) = (paths::to_uri(path), self.read(path).await);
+        let standing = self.read(path).await;
         self.unsaved.lock().remove(path);
         let text = match standing {
             Some(Standing::Unsaved(text)) => {

@@ -1,5 +1,6 @@
 //! One session, as the client knows it. ACP gives each session its own folders, so each has its own host.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use agent_client_protocol::v1::schema as acp;
@@ -30,6 +31,7 @@ pub(super) struct Thread {
 
 pub(super) struct Opening {
     pub client: Connection,
+    pub folders: Vec<PathBuf>,
     pub capabilities: acp::ClientCapabilities,
     /// `None` for a new session.
     pub stored: Option<SessionId>,
@@ -37,11 +39,11 @@ pub(super) struct Opening {
 
 impl Thread {
     pub fn open(
-        Opening { client, capabilities, stored }: Opening,
+        Opening { client, folders, capabilities, stored }: Opening,
         host: impl FnOnce(Arc<Documents>, Arc<dyn Editor>, Sink) -> Arc<Host>,
     ) -> Result<Arc<Self>> {
         let (relay, items) = mpsc::unbounded_channel();
-        let files = Arc::new(ClientFiles::new(client.clone(), &capabilities.fs));
+        let files = Arc::new(ClientFiles::new(client.clone(), folders, &capabilities.fs));
         let events = relay.clone();
         let sink = Arc::new(move |event| drop(events.send(Item::Event(Box::new(event)))));
         let host = host(files.documents.clone(), files.clone(), sink);

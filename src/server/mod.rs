@@ -9,6 +9,7 @@ mod dispatch;
 mod editor;
 mod methods;
 mod outbox;
+mod plain;
 mod sync;
 
 use std::io::Read;
