@@ -1,6 +1,6 @@
 //! The chat document: the transcript, then a marker, then whatever the user is typing.
 //!
-//! The buffer is the user's. The server only inserts into it, above the marker, and moves its own marker down past a
+//! The buffer is the user's. The server only adds to it, above the marker, and moves its own marker down past a
 //! message that is sent. So no keystroke can be lost, and the cursor stays in the draft while a reply streams.
 
 use std::fs::File;
@@ -24,7 +24,7 @@ use crate::config::Folders;
 use crate::edit::{Applied, edit_buffer};
 use crate::protocol::{EventKind, HistoryResponse, Position, Severity};
 use crate::server::editor::ask;
-use crate::text::{Splice, with_lf};
+use crate::text::{Splice, apply, diff, with_lf};
 use crate::workspace::{Buffer, Workspace, paths};
 
 /// A document of this name is a chat, wherever it is.
@@ -252,7 +252,10 @@ impl Plain {
 
     /// `false` if the user typed first, and nothing was changed.
     async fn splice(&self, workspace: &Workspace, buffer: &Buffer, splices: &[Splice]) -> Result<bool> {
-        match edit_buffer(workspace, buffer, splices, &CancellationToken::new()).await {
+        // Where the editor may not check the version, an edit is traced afterwards, and that needs whole lines.
+        let is_checked = workspace.editor.takes_versions() && buffer.version != 0;
+        let lines = (!is_checked).then(|| diff(&buffer.text, &apply(&buffer.text, splices)));
+        match edit_buffer(workspace, buffer, lines.as_deref().unwrap_or(splices), &CancellationToken::new()).await {
             // To write it twice would be worse than to miss it, since the session has it all.
             Applied::Landed | Applied::Unconfirmed => Ok(true),
             Applied::Moved => Ok(false),

@@ -76,9 +76,9 @@ fn typing_anywhere_during_a_reply_loses_neither_text() {
         type_draft(&t, &chat, "my draft");
         t.hand_back("workspace/applyEdit");
         t.editor().serve(&overtaken);
-        wait_for(&t, &chat, "First. Second.");
         let expected = "# Chat\n\nmy note\n\n## You\n\nGo\n\n## pilcrow (new session)\n\nFirst. Second.";
-        assert_eq!(t.buffer(&chat), format!("{expected}\n\n{MARKER}\n\nmy draft\n"), "versions: {versions}");
+        // An editor that takes no versions makes the edit in the wrong place, and it is then repaired.
+        wait_for(&t, &chat, &format!("{expected}\n\n{MARKER}\n\nmy draft\n"));
     }
 }
 
