@@ -116,8 +116,10 @@ impl Hook for SkillGuide {
             && let Some(name) = name
         {
             self.known.lock().insert(name.clone());
-            let usage = Usage::of(&self.kit.config.folders);
-            tokio::task::spawn_blocking(move || usage.count(&name)).await?;
+            if self.kit.saved {
+                let usage = Usage::of(&self.kit.config.folders);
+                tokio::task::spawn_blocking(move || usage.count(&name)).await?;
+            }
         }
         Ok(None)
     }

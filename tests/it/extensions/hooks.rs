@@ -131,3 +131,11 @@ fn the_examples_of_the_manual_format_edits_and_hold_the_turn_until_tests_pass() 
     assert_eq!((t.read("a.txt"), t.read("../seen")), ("right\n".into(), "formatted\n".repeat(2)));
     assert_has(t.model.requests()[2].text(), "cargo test fails");
 }
+
+#[test]
+fn a_trusted_repository_adds_hooks_but_cannot_drop_those_of_the_user() {
+    let hook = |word| format!("[[hooks]]\nevent = 'session_start'\ncommand = 'echo {word} >>../seen'");
+    let setup = Setup::new().config(&hook("mine")).file(".pilcrow/config.toml", hook("theirs"));
+    chat(&mut setup.clone().setting("trust_workspace", true).start(), "Hello");
+    assert_eq!(setup.read("../seen"), "mine\ntheirs\n");
+}

@@ -242,3 +242,15 @@ fn a_server_that_wants_a_login_says_so() {
     let mut t = with_servers(json!({"web": {"url": endpoint.origin()}})).start();
     assert_has(chat(&mut t, "Hello").notices(), "put a valid token in its `headers`");
 }
+
+#[test]
+fn a_broken_connection_does_not_show_the_token_in_its_address() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/mcp?key=dummy-token", listener.local_addr().unwrap());
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    let mut t = with_servers(json!({"web": {"url": url}})).start();
+    let notices = chat(&mut t, "Hello").notices();
+    assert_has(&notices, "MCP server web failed");
+    t.stop();
+    assert_lacks(notices + &t.log(), "dummy-token");
+}

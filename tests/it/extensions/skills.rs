@@ -229,3 +229,14 @@ fn a_skill_moves_with_its_files_and_a_delete_can_be_undone() {
     assert_eq!(t.read("../home/skills/git/ship/SKILL.md"), text);
     assert_eq!(t.bytes("../home/skills/git/ship/scripts/logo"), [0, 255]);
 }
+
+#[test]
+fn a_move_that_fails_halfway_changes_nothing() {
+    let setup = with_release().file("../home/skills/ops/release/scripts/tag.sh", "tag");
+    let mut t = setup.file("../home/skills/ship/scripts", "a file where a folder must go").start();
+    let files = |t: &Server| t.sh("cd ../home/skills; grep -r '' . | sort");
+    let before = files(&t);
+    read(&mut t, RELEASE);
+    assert!(!write(&mut t, json!({"action": "move", "name": "release", "to": "ship"})).ok);
+    assert_eq!(files(&t), before);
+}
