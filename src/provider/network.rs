@@ -119,8 +119,11 @@ impl Trust {
             roots.add_parsable_certificates(rustls_native_certs::load_certs_from_paths(None, Some(folder)).certs);
         }
         if let Some(path) = &self.extra {
-            let certificates = CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-            let certificates = certificates.with_context(|| format!("cannot read `ca_file` {}", path.display()))?;
+            let unreadable = || format!("cannot read `ca_file` {}", path.display());
+            let bytes = std::fs::read(path).with_context(unreadable)?;
+            let text = encoding_rs::UTF_8.decode(&bytes).0;
+            let certificates = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
+            let certificates = certificates.with_context(unreadable)?;
             let (added, _) = roots.add_parsable_certificates(certificates);
             ensure!(added > 0, "`ca_file` {} holds no PEM certificate", path.display());
         }

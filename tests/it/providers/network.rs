@@ -72,6 +72,8 @@ fn a_certificate_is_refused_until_its_authority_is_supplied() {
     assert_eq!(refused.retries, []);
     ask(&relay, setup.clone().env("SSL_CERT_FILE", &ca)).ok();
     ask(&relay, setup.clone().setting("ca_file", &ca)).ok();
+    setup.write("windows.pem", format!("\u{feff}{}", ours.pem().replace('\n', "\r\n")));
+    ask(&relay, setup.clone().setting("ca_file", setup.path("windows.pem"))).ok();
 
     let misnamed = Relay::to(&setup, Some(acceptor(&ours, "other.test")));
     assert_has(ask(&misnamed, setup.clone().setting("ca_file", &ca)).failure(), "not valid for name");
