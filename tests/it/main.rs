@@ -11,6 +11,7 @@ mod extensions;
 mod files;
 mod finding;
 mod harness;
+mod layers;
 mod plain;
 mod providers;
 mod review;
