@@ -177,3 +177,20 @@ impl Verdict {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn the_clock_stops_while_a_person_decides() {
+        let (gate, start) = (Gate::new(Events::new("s".into(), Arc::new(drop)), Mode::Ask), Instant::now());
+        let person = async {
+            tokio::time::sleep(Duration::from_secs(4)).await;
+            let _question = gate.open(Approval::default());
+            tokio::time::sleep(Duration::from_secs(100)).await;
+        };
+        tokio::join!(gate.working_time(Duration::from_secs(10)), person);
+        assert_eq!(start.elapsed().as_secs(), 110);
+    }
+}

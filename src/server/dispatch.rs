@@ -210,3 +210,26 @@ impl Dispatcher {
 fn error(code: ErrorCode, message: String) -> Error {
     Error { code, message: message.into(), data: None }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_handler_that_panics_costs_only_its_own_request() {
+        let (reader, writer) = std::io::pipe().unwrap();
+        let outbox = Outbox::start(writer);
+        let panics =
+            |_: &Backend, _: Value| futures::future::lazy(|_| -> tower_lsp::jsonrpc::Result<()> { panic!("boom") });
+        let builder = LspService::build(|client| Backend::new(client, outbox.clone()));
+        let (service, socket) = builder.custom_method("panic", panics).finish();
+        let mut dispatcher = Dispatcher::new(service, Box::pin(socket.split().1), outbox.clone());
+        for (id, method) in ["initialize", "panic", "shutdown"].into_iter().enumerate() {
+            let message = serde_json::json!({"id": id, "method": method, "params": {"capabilities": {}}});
+            dispatcher.receive(Ok(message.to_string().into()), Vec::new()).await;
+        }
+        outbox.close();
+        let sent = std::io::read_to_string(reader).unwrap();
+        assert!(sent.contains(r#"(a panic): boom"},"id":1"#) && sent.ends_with(r#""result":null,"id":2}"#), "{sent}");
+    }
+}

@@ -68,6 +68,10 @@ impl Hook for Context {
         if result.name == "todo" {
             self.session.upgrade().map(|session| session.announce());
         }
+        if result.name == "run_command" {
+            // The command may have rewritten open files.
+            self.workspace.sync(&[]).await;
+        }
         let roots = self.workspace.roots();
         for path in paths_in(arguments).iter().filter_map(|name| self.workspace.resolve(name, Access::Read).ok()) {
             let below_a_root =

@@ -142,14 +142,15 @@ fn only_a_buffer_that_was_clean_is_saved() {
 
 #[test]
 fn a_stale_buffer_does_not_undo_a_formatter() {
-    for setup in [Setup::new(), Setup::new().service("sync")] {
+    // The hunk is placed in the buffer, which only an editor with `sync` has reloaded by then.
+    for (setup, line) in [(Setup::new(), 1), (Setup::new().service("sync"), 2)] {
         let mut t = setup.file("a", "one\ntwo\n").replies([edit("a", "two", "TWO"), say("ok")]).start();
         t.open("a");
         t.session();
         t.write("a", "// formatted\none\ntwo\n");
         t.send("go");
         let approval = t.approval();
-        assert_eq!(approval.files[0].hunks[0].range.start.line, 1);
+        assert_eq!(approval.files[0].hunks[0].range.start.line, line);
         t.accept(&approval);
         assert_eq!(t.buffer("a"), "// formatted\none\nTWO\n");
     }

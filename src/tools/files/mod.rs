@@ -27,7 +27,11 @@ pub fn tools(kit: &Arc<Kit>, patches: bool) -> Vec<Arc<dyn Tool>> {
 async fn target(kit: &Kit, name: &str) -> Result<(PathBuf, Snapshot)> {
     kit.edits.check_mode()?;
     let path = kit.workspace.resolve(name, Access::Write)?;
-    let now = kit.workspace.read(&path).await?;
+    let mut now = kit.workspace.read(&path).await?;
+    if now.is_stale() {
+        kit.workspace.sync(&[]).await;
+        now = kit.workspace.read(&path).await?;
+    }
     Ok((path, now))
 }
 
