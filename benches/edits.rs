@@ -8,8 +8,6 @@ use std::time::Duration;
 
 use harness::*;
 use pilcrow::protocol::{Approval, Decision, Position, Range};
-use pilcrow::text::{Occurrences, diff, replace};
-use ropey::Rope;
 use support::*;
 
 const SIZES: [usize; 3] = [5_000, 50_000, 500_000];
@@ -20,26 +18,6 @@ fn main() {
     for (index, (what, _)) in columns[0].iter().enumerate() {
         row(what, columns.iter().map(|column| column[index].1));
     }
-
-    let rewrite = |change: fn(usize, &str) -> String| {
-        SIZES.map(|lines| {
-            let old = source(lines);
-            let new: String = old.split_inclusive('\n').enumerate().map(|(index, line)| change(index, line)).collect();
-            let (old, new) = (Rope::from(old), Rope::from(new));
-            median(3, |_| timed(|| diff(&old, &new)).0)
-        })
-    };
-    row("diff of a rewrite of every line", rewrite(|_, line| format!("\t{line}")));
-    row("diff of a rewrite that keeps braces and blank lines", rewrite(|_, line| line.replace("input", "given")));
-    row(
-        "diff of a rewrite that also shifts them",
-        rewrite(|index, line| if index % 7 == 0 { String::new() } else { line.replace("input", "given") }),
-    );
-    let loosely = |lines: usize| {
-        let (text, quote) = (Rope::from(source(lines)), format!("\tlet value_{} = compute(input,", lines / 2 + 1));
-        median(3, |_| timed(|| replace(&text, &quote, "\tlet x = other(", Occurrences::OnlyOne).unwrap()).0)
-    };
-    row("finding a quote with the wrong whitespace", SIZES.map(loosely));
 }
 
 fn through_the_server(lines: usize) -> Vec<(&'static str, Duration)> {
@@ -63,6 +41,22 @@ fn through_the_server(lines: usize) -> Vec<(&'static str, Duration)> {
         time
     });
     figures.push(("a one-line edit: start of the turn to the proposal", one_line));
+    let mut rejected = |reply: Reply| {
+        let (time, approval) = propose(&mut t, reply);
+        t.reject(&approval);
+        t.finish();
+        time
+    };
+    let loosely = format!("\tlet {middle}= compute(input,");
+    figures.push((
+        "the same, quoted with the wrong whitespace",
+        median(3, |_| rejected(edit("a.rs", &loosely, "\tlet x = other("))),
+    ));
+    let rewrite = |old: &str, new: &str| {
+        call("edit_file", json!({"path": "a.rs", "old_text": old, "new_text": new, "replace_all": true}))
+    };
+    figures.push(("a rewrite of every line, diffed and proposed", rejected(rewrite("\n", ";\n"))));
+    figures.push(("one that keeps braces and blank lines: a hunk for every ten", rejected(rewrite("input", "given"))));
     figures.push(("a keystroke (server CPU)", keystroke(&mut t, Duration::ZERO)));
     let (_, approval) = propose(&mut t, edit("a.rs", &middle, "changed "));
     figures.push(("a keystroke with a proposal open", keystroke(&mut t, Duration::ZERO)));
@@ -75,10 +69,7 @@ fn through_the_server(lines: usize) -> Vec<(&'static str, Duration)> {
     figures.push(("undoing it", timed(|| t.undo(&turn.id)).0));
 
     let mark = format!("{}1); //", "0".repeat((lines / 500).ilog10() as usize - 1));
-    let (time, approval) = propose(
-        &mut t,
-        call("edit_file", json!({"path": "a.rs", "old_text": mark, "new_text": "1); /// ", "replace_all": true})),
-    );
+    let (time, approval) = propose(&mut t, rewrite(&mark, "1); /// "));
     assert!((499..=500).contains(&approval.files[0].hunks.len()), "{}", approval.files[0].hunks.len());
     figures.push(("500 hunks: to the proposal", time));
     figures.push(("500 hunks: accepting one", timed(|| t.answer_hunks(&approval, Decision::Accept, &[250])).0));

@@ -84,7 +84,8 @@ impl Place {
 
     /// The binary under test.
     pub fn pilcrow(&self, arguments: &[&str]) -> Command {
-        let mut command = self.command(env!("CARGO_BIN_EXE_pilcrow"));
+        let mut command =
+            self.command(std::env::var_os("PILCROW_BENCH_BIN").unwrap_or(env!("CARGO_BIN_EXE_pilcrow").into()));
         command.args(arguments);
         command
     }
