@@ -15,7 +15,7 @@ use pilcrow::seam::NoEditor;
 use pilcrow::watch::{Caps, Tracker};
 use pilcrow::workspace::Workspace;
 
-const ROUNDS: usize = 21;
+const ROUNDS: usize = 11;
 
 fn main() {
     let (small, large) = (tree(100), tree(20_000));
@@ -56,6 +56,9 @@ fn name(index: usize) -> String {
 fn search(setup: &Setup, pattern: &str) -> (f64, f64) {
     let mut server = setup.start();
     let ours = |_| {
+        server.new_session(Default::default());
+        server.model.push([say("Hello.")]);
+        server.turn("A session's first turn does work of its own").done();
         server.model.push([call("search", json!({ "pattern": pattern })), say("Done.")]);
         time(|| assert!(server.turn("Go").done().outcomes()[0].ok))
     };

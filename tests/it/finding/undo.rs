@@ -146,3 +146,12 @@ fn the_sandbox_adds_no_changes_of_its_own() {
     t.undo(&turn.id);
     assert_eq!(t.read("a"), "1\n");
 }
+
+#[test]
+fn undo_reaches_the_disk_behind_a_buffer_that_was_not_reloaded() {
+    let mut t = Setup::new().file("a", "1\n").start();
+    t.open("a");
+    let turn = command(&mut t, "echo 2 >> a");
+    t.undo(&turn.id);
+    assert_eq!([t.read("a"), t.buffer("a")], ["1\n", "1\n"]);
+}
