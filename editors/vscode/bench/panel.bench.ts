@@ -79,13 +79,15 @@ async function measure(browser: Browser, page: Page, what: string, action: () =>
   );
 }
 
-/** Posts 4,000 deltas a second, many times what a model writes. */
+/** Posts 4,000 deltas a second, many times what a model writes, in at most 200 at a time. */
 async function stream(text: string): Promise<void> {
   const deltas = text.match(/[^]{1,4}/g) ?? [];
+  const started = performance.now();
   for (const [seq, delta] of deltas.entries()) {
     const message: ToPanel = { type: "event", event: { sessionId: "s", seq, type: "text", text: delta } };
     postMessage([message]);
-    if (seq % 16 === 0) await new Promise((resolve) => setTimeout(resolve, 4));
+    if (seq % 200 === 0 || seq > 4 * (performance.now() - started))
+      await new Promise((resolve) => setTimeout(resolve, 4));
   }
 }
 

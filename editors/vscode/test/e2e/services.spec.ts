@@ -20,7 +20,7 @@ test("the agent works with TypeScript's own server", async ({ start, model }) =>
     await keyboard.press("F8");
     await expect(editor.pane.locator(".marker-widget")).toBeVisible();
     await editor.pane.locator(".lightBulbWidget, .cgmr[class*=lightbulb]").click();
-    await expect(editor.page.locator(".action-widget")).toContainText("Fix with pilcrow");
+    await expect(editor.page.locator(".action-widget").first()).toContainText("Fix with pilcrow");
     await keyboard.press("Enter");
     await editor.finished("Fixed.");
     expect(model.heard("user")).toContain("Type 'number' is not assignable to type 'boolean'");

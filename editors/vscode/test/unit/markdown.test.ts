@@ -35,6 +35,24 @@ test("a complete block is not parsed again", () => {
   assert.equal(blocks.of("a\n\nb\n\nc")[0], blocks.of("a\n\nb\n\nc\n\nd")[0]);
 });
 
+test("a long list settles in parts, and its numbers run on", () => {
+  const text = Array.from({ length: 220 }, (_, index) => `${index + 1}. item\n`).join("");
+  const blocks = new Blocks();
+  assert.equal(blocks.of(text.slice(0, -100))[0], blocks.of(text)[0]);
+  assert.deepEqual(
+    [...html(text).matchAll(/<ol start="(\d+)"/g)].map(([, start]) => start),
+    ["1", "51", "101", "151", "201"],
+  );
+  assert.equal(html(text).match(/<li>/g)?.length, 220);
+  assert.equal(
+    blocks
+      .of(text)
+      .flat()
+      .filter(({ type }) => type === "list_item_open").length,
+    220,
+  );
+});
+
 test("tags are text, wherever they stand", () => {
   const tag = "<svg onload=x>";
   for (const text of [

@@ -10,7 +10,9 @@ import type { Row } from "../transcript";
 import { ChatRow } from "./rows";
 
 /** How many rows are added in one frame. */
-const STEP = 12;
+const STEP = 6;
+/** While the end is followed, rows far above it are let go, down to this many. */
+const KEPT = 40;
 /** Rows are added while the first is within this many pixels of the view. */
 const REACH = 1_000;
 
@@ -26,10 +28,16 @@ export function Log() {
   const firstKey = useRef<number | undefined>(undefined);
   const [, redraw] = useState(0);
   const found = rows.findIndex(({ key }) => key === firstKey.current);
-  const first = found < 0 ? Math.max(rows.length - STEP, 0) : found;
+  const spare = position.following && position.top > 4 * REACH && rows.length - found > KEPT;
+  const first = found < 0 ? Math.max(rows.length - STEP, 0) : found + (spare ? STEP : 0);
   firstKey.current = rows[first]?.key;
   const fetching = useRef<number | undefined>(undefined);
 
+  const follow = (on: boolean) => {
+    setFollowing((position.following = on));
+    if (on && view.current)
+      position.top = view.current.scrollTop = view.current.scrollHeight - view.current.clientHeight;
+  };
   const extend = () => {
     const element = view.current;
     if (!element?.clientHeight || element.scrollTop > REACH) return;
@@ -46,13 +54,10 @@ export function Log() {
     const element = view.current;
     if (element && position.fromEnd > 0) position.top = element.scrollTop = element.scrollHeight - position.fromEnd;
     position.fromEnd = 0;
+    if (position.following) follow(true);
     extend();
   }, [first, firstKey.current, earlier]);
 
-  const follow = (on: boolean) => {
-    setFollowing((position.following = on));
-    if (on && view.current) view.current.scrollTop = view.current.scrollHeight;
-  };
   useEffect(() => {
     const resized = new ResizeObserver(() => follow(position.following));
     for (const element of [view.current, view.current?.firstElementChild]) if (element) resized.observe(element);
@@ -80,7 +85,7 @@ export function Log() {
         aria-label="Chat"
         aria-busy={session?.running !== undefined}
       >
-        <div class="rows">
+        <div class={rows.length === 0 ? "rows empty" : "rows"}>
           {rows.length === 0 &&
             session &&
             status &&

@@ -7,6 +7,9 @@ const parser = new MarkdownIt({ html: false, linkify: true });
 // Without this, `main.rs` and `setup.py` would be taken for web sites.
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
+/** A list with more items is cut into several blocks. */
+const LIST_PART = 50;
+
 /** The tokens of one top-level block. The array stays the same object once the block is complete. */
 export type Block = Token[];
 
@@ -37,8 +40,19 @@ export class Blocks {
 
 function split(tokens: Token[]): Block[] {
   const blocks: Block[] = [];
+  let items = 0;
   for (const token of tokens) {
-    if (token.level === 0 && token.nesting >= 0) blocks.push([]);
+    const block = blocks.at(-1);
+    if (token.level === 0 && token.nesting >= 0) {
+      blocks.push([]);
+      items = 0;
+    } else if (block?.[0] && token.level === 1 && token.type === "list_item_open" && ++items > LIST_PART) {
+      const [list] = block;
+      const edge = (fields: Partial<Token>) => Object.assign(Object.create(list) as Token, fields);
+      block.push(edge({ nesting: -1 }));
+      blocks.push([edge({ map: token.map, attrs: token.info ? [["start", token.info]] : null })]);
+      items = 1;
+    }
     blocks.at(-1)?.push(token);
   }
   return blocks;
