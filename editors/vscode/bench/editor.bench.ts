@@ -64,6 +64,18 @@ for (const { name, lines, hunks } of INPUTS) {
     await editor.finished("Ready.");
     await time(editor, "driver's delay", () => keyboard.press("Shift"), "window", ".view-line", /OLD/);
 
+    await editor.goTo(5);
+    await time(
+      editor,
+      "type 20 keys with no proposal",
+      () => keyboard.type("typing with no hunk?"),
+      "window",
+      ".view-line",
+      /hunk\?/,
+    );
+    await keyboard.press("Control+s");
+    await expect(editor.tab("a.txt")).not.toHaveClass(/dirty/);
+
     await editor.message.fill("Change it");
     await time(editor, "prompt to proposal", () => keyboard.press("Enter"), "window", ".review-widget", /NEW line 2 /);
     await expect(editor.lenses("Accept").first()).toBeVisible();

@@ -90,6 +90,22 @@ test("a review works by keys and side by side, in a file with a BOM and CRLF", a
   expect(await editor.disk("new/b.txt")).toBe("fresh\n");
 });
 
+test("every hunk of a long proposal is drawn when it comes into view", async ({ start, model }) => {
+  const text = Array.from({ length: 200 }, (_, index) => `old ${index + 1}.\n-\n-\n`).join("");
+  const editor = await start({ files: { "a.txt": text } });
+  model.script(tool("edit_file", { path: "a.txt", old_text: "old", new_text: "new", replace_all: true }), "Finished.");
+  await editor.send("Renew");
+  await expect(editor.insets.filter({ hasText: "new 5." })).toBeInViewport();
+
+  await editor.goTo(1);
+  await editor.page.keyboard.press("Alt+k");
+  await expect(editor.insets.filter({ hasText: "new 200." })).toBeInViewport();
+  await expect(editor.pane.getByText("200 of 200")).toBeInViewport();
+  await editor.page.keyboard.press("Control+Shift+Alt+y");
+  await editor.finished("Finished.");
+  expect(await editor.disk("a.txt")).toBe(text.replaceAll("old", "new"));
+});
+
 test("a turn is undone by hunk or whole, and what the user wrote since stays", async ({ start, model }) => {
   const editor = await start({ files: { "a.txt": TEXT }, config: 'mode = "auto"' });
   await editor.open("a.txt");
@@ -106,6 +122,7 @@ test("a turn is undone by hunk or whole, and what the user wrote since stays", a
   await editor.expectBuffer(mine(TEXT.replace("two", "TWO")));
   await expect(editor.lenses("Keep")).toHaveCount(1);
   await editor.lenses("Keep").click();
+  await expect(editor.lenses("Keep")).toHaveCount(0);
   await expect(editor.insets).toHaveCount(0);
 
   await editor.button("Undo").click();

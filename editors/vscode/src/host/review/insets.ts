@@ -10,7 +10,9 @@ import { markup } from "./markup";
 import type { ReviewFile } from "./model";
 
 /** Threads are heavy, so they are made only for the hunks in view and this many below. One made above would shift the view. */
-const AHEAD = 4;
+const AHEAD = 2;
+/** Each thread pushes later hunks out of view, so only this many are made before the view is looked at again. */
+const BATCH = 4;
 /** Once there are this many, those out of view go. */
 const MAX_THREADS = 40;
 
@@ -32,7 +34,9 @@ export class Insets extends Disposer {
     return [...this.insets.values()].find((inset) => inset.thread === thread);
   }
 
-  draw(views: { editor: vscode.TextEditor; file: ReviewFile }[]): void {
+  /** Says whether any hunk in view still lacks its thread. */
+  draw(views: { editor: vscode.TextEditor; file: ReviewFile }[]): boolean {
+    let wanted = 0;
     const before = this.insets;
     this.insets = new Map();
     for (const { editor, file } of views) {
@@ -43,8 +47,9 @@ export class Insets extends Disposer {
         // A thread cannot lose its range, so a hunk that reaches the top of the file gets a new one.
         const key = `${file.source} ${file.diff.uri} ${hunk.id} ${String(line < 0)}`;
         let inset = this.insets.get(key) ?? before.get(key);
-        if (near.includes(hunk) && sides(hunk, file.kind).absent.text)
-          inset ??= { thread: this.create(file.uri, line), line, file, hunk };
+        if (!inset && near.includes(hunk) && sides(hunk, file.kind).absent.text && ++wanted <= BATCH) {
+          inset = { thread: this.create(file.uri, line), line, file, hunk };
+        }
         if (!inset) continue;
         this.insets.set(key, Object.assign(inset, { file, hunk }));
         fill(inset, editor);
@@ -53,6 +58,7 @@ export class Insets extends Disposer {
     const gone = [...before].filter(([key]) => !this.insets.has(key)).map(([, inset]) => inset);
     for (const { thread } of gone) thread.dispose();
     holdStill(gone);
+    return wanted > BATCH;
   }
 
   private create(uri: vscode.Uri, line: number): vscode.CommentThread {

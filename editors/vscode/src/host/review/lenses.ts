@@ -12,34 +12,47 @@ export interface LensTarget {
   hunkId: HunkId;
 }
 
+/** Lenses slow the editor down by the hundred, so they are given a page at a time: the pages in view, and one on either side. */
+const PAGE = 15;
+
 export class Lenses extends Disposer implements vscode.CodeLensProvider {
   private readonly emitter = this.own(new vscode.EventEmitter<void>());
   readonly onDidChangeCodeLenses = this.emitter.event;
-  /** Present only during a review, so that VS Code does not ask for lenses at other times. */
+  /** Made at the first review, and then kept: VS Code would go on showing the lenses of a provider that has gone. */
   private registration: vscode.Disposable | undefined;
+  /** The pages that each document was last given. */
+  private readonly given = new WeakMap<vscode.TextDocument, string>();
 
   constructor(private readonly model: ReviewModel) {
     super();
-    this.own({ dispose: () => void this.registration?.dispose() });
     this.own(
       model.onDidChange(() => {
-        if (model.files.length === 0) {
-          this.registration?.dispose();
-          this.registration = undefined;
-        } else if (this.registration) {
-          this.emitter.fire();
-        } else {
-          this.registration = vscode.languages.registerCodeLensProvider([{ scheme: "file" }, { scheme: SCHEME }], this);
-        }
+        this.registration ??= this.own(
+          vscode.languages.registerCodeLensProvider([{ scheme: "file" }, { scheme: SCHEME }], this),
+        );
+        this.emitter.fire();
       }),
+    );
+    this.own(vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor }) => this.follow(textEditor)));
+    this.own(
+      vscode.window.onDidChangeVisibleTextEditors((editors) => editors.forEach((editor) => this.follow(editor))),
     );
   }
 
-  provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
+  private follow({ document }: vscode.TextEditor): void {
+    const hunks = this.model.at(document.uri)?.diff.hunks;
+    if (hunks && this.given.get(document) !== pages(document, hunks).join()) this.emitter.fire();
+  }
+
+  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
+    const { uri } = document;
     const file = this.model.at(uri);
     if (file?.shown.toString() !== uri.toString()) return [];
     const { hunks } = file.diff;
+    const wanted = pages(document, hunks);
+    this.given.set(document, wanted.join());
     return hunks.flatMap((hunk, index) => {
+      if (!wanted.includes(Math.floor(index / PAGE))) return [];
       const range = new vscode.Range(hunk.range.start.line, 0, hunk.range.start.line, 0);
       const target: LensTarget = { source: file.source, uri: file.diff.uri, hunkId: hunk.id };
       const position: Action[] = hunks.length > 1 ? [[`${index + 1} of ${hunks.length}`, ""]] : [];
@@ -54,6 +67,16 @@ export class Lenses extends Disposer implements vscode.CodeLensProvider {
       );
     });
   }
+}
+
+function pages(document: vscode.TextDocument, hunks: Hunk[]): number[] {
+  const pageAt = (line: number) => Math.floor(hunks.filter(({ range }) => range.start.line < line).length / PAGE);
+  const views = vscode.window.visibleTextEditors
+    .filter((editor) => editor.document === document)
+    .flatMap(({ visibleRanges }) => visibleRanges);
+  return Array.from({ length: Math.ceil(hunks.length / PAGE) }, (_, page) => page).filter((page) =>
+    views.some(({ start, end }) => page >= pageAt(start.line) - 1 && page <= pageAt(end.line) + 1),
+  );
 }
 
 type Action = [title: string, command: string];

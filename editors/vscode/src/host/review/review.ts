@@ -18,15 +18,19 @@ type Place = { file: ReviewFile; hunk: Hunk };
 
 /** Someone who pressed a key in an editor this recently is still typing there. */
 const TYPING_MS = 4_000;
+/** How long the editor gets to make room for new insets, if it does not report a new view first. */
+const REDRAW_MS = 300;
 
 export class Review extends Disposer {
   private readonly marks = this.own(new Marks());
   private readonly insets = this.own(new Insets());
   private sources = new Set<string>();
   private typedAt = 0;
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(readonly model: ReviewModel) {
     super();
+    this.own({ dispose: () => clearTimeout(this.timer) });
     this.own(new Lenses(model));
     this.own(new OtherSides(model));
     this.own(model.onDidChange(() => this.changed()));
@@ -162,7 +166,8 @@ export class Review extends Disposer {
       this.marks.draw(editor, file);
       if (file) views.push({ editor, file });
     }
-    this.insets.draw(views);
+    clearTimeout(this.timer);
+    if (this.insets.draw(views)) this.timer = setTimeout(() => this.draw(), REDRAW_MS);
   }
 }
 
