@@ -12,6 +12,7 @@ mod files;
 mod finding;
 mod harness;
 mod layers;
+mod library;
 mod plain;
 mod providers;
 mod review;
