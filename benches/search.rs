@@ -1,6 +1,7 @@
 //! The built-in search against `rg`, and what change tracking and the sandbox add to a command.
 //!
 //! The trees are copies of this project's source, committed to git. Needs `rg`, `git` and the sandbox's program.
+//! Numbers among the arguments are the sizes of the trees, in files.
 
 #[path = "../tests/it/harness/mod.rs"]
 mod harness;
@@ -10,7 +11,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use harness::{Setup, call, json, run, say};
-use pilcrow::protocol::Mode;
+use pilcrow::protocol::method::FileFind;
+use pilcrow::protocol::{FileFindParams, Mode};
 use pilcrow::seam::NoEditor;
 use pilcrow::watch::{Caps, Tracker};
 use pilcrow::workspace::Workspace;
@@ -18,20 +20,24 @@ use pilcrow::workspace::Workspace;
 const ROUNDS: usize = 11;
 
 fn main() {
-    let (small, large) = (tree(100), tree(20_000));
-    println!("Search of 20,000 files, median ms. pilcrow's is a whole turn, two model requests included.");
-    for pattern in ["no_such_name", "needle_19", r"(?i)\w+_NEEDLE\d", r"fn [a-z_]+\(&self"] {
-        let (ours, theirs) = search(&large, pattern);
-        println!("  {pattern:20} pilcrow {ours:6.1}  rg {theirs:6.1}  ratio {:.2}", ours / theirs);
-    }
-    for (files, setup) in [("100", &small), ("20,000", &large)] {
-        println!("Added to a command on {files} files, median ms");
+    let sizes = Vec::from_iter(std::env::args().filter_map(|argument| argument.parse().ok()));
+    println!("Median ms. A tool's time is a whole turn, two model requests included.");
+    for files in if sizes.is_empty() { vec![100, 20_000, 100_000] } else { sizes } {
+        let setup = &tree(files);
+        println!("{files} files");
         let unnotified = Caps { notify_from: usize::MAX, ..Caps::default() };
         for (name, caps) in [("tracking", Caps::default()), ("tracking without inotify", unnotified)] {
             let [first, idle, changed] = tracking(setup, caps);
             println!("  {name}: {idle:.2}; with a file changed {changed:.2}; the session's first command {first:.1}");
         }
         println!("  a whole round in the sandbox, with tracking, less a bare shell: {:.2}", sandboxed(setup));
+        for pattern in ["no_such_name", "needle_19", r"(?i)\w+_NEEDLE\d", r"fn new\(workspace"] {
+            compare(setup, "search", pattern, "-n");
+        }
+        compare(setup, "glob", "file_19*.rs", "--files -g");
+        let server = setup.start();
+        let find = || assert!(!server.request::<FileFind>(FileFindParams { query: "file19".into() }).files.is_empty());
+        println!("  completion of a path: {:.1}", median((0..ROUNDS).map(|_| time(find)).collect()));
     }
 }
 
@@ -53,19 +59,22 @@ fn name(index: usize) -> String {
     format!("crate_{}/module_{}/part_{}/file_{index}.rs", index / 1000, index / 100 % 10, index / 10 % 10)
 }
 
-fn search(setup: &Setup, pattern: &str) -> (f64, f64) {
+/// Times a tool, and `rg` with the flags that do the same.
+fn compare(setup: &Setup, tool: &str, pattern: &str, flags: &str) {
     let mut server = setup.start();
     let ours = |_| {
         server.new_session(Default::default());
         server.model.push([say("Hello.")]);
         server.turn("A session's first turn does work of its own").done();
-        server.model.push([call("search", json!({ "pattern": pattern })), say("Done.")]);
+        server.model.push([call(tool, json!({ "pattern": pattern })), say("Done.")]);
         time(|| assert!(server.turn("Go").done().outcomes()[0].ok))
     };
-    let theirs = |_| time(|| assert!(setup.command("rg").args(["-n", pattern]).output().unwrap().stderr.is_empty()));
+    let rg = || setup.command("rg").args(flags.split(' ')).arg(pattern).output().unwrap();
+    let theirs = |_| time(|| assert!(rg().stderr.is_empty()));
     // By turns, so that both meet the same load.
     let (ours, theirs) = (0..ROUNDS).map(ours).zip((0..ROUNDS).map(theirs)).unzip();
-    (median(ours), median(theirs))
+    let (ours, theirs) = (median(ours), median(theirs));
+    println!("  {tool} {pattern}: {ours:.1}; rg {theirs:.1}; ratio {:.2}", ours / theirs);
 }
 
 /// The first command, one that changes nothing, and one that changes a file.
