@@ -11,6 +11,7 @@ use pilcrow::protocol::Mode;
 
 const REPEATS: usize = 31;
 const ROUNDS: u32 = 200;
+const TRACE_STEPS: u32 = 100;
 
 fn main() {
     skills();
@@ -20,12 +21,15 @@ fn main() {
     let hook = json!([{"event": "before_tool", "command": "true"}]);
     println!("  with a command hook: {:.2?}", round(&mut plain().setting("hooks", hook).start(), read));
 
-    let server =
-        json!({"command": "sh", "args": [concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/extensions/server.sh")]});
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/extensions/server.sh");
+    let more: String = (7..=50).map(|n| format!("tool{n} ")).collect();
+    let server = json!({"command": "sh", "args": [script], "env": {"MORE_TOOLS": more}});
     let mcp = plain().file("../home/mcp.json", json!({"mcpServers": {"s": server}}).to_string());
     let mut t = mcp.setting("allow_tools", ["*"]).start();
-    println!("A round of an MCP tool on stdio: {:.2?}", round(&mut t, |n| call("mcp__s__hello", json!({"n": n}))));
-    trace(&mut plain().start(), read);
+    let time = round(&mut t, |n| call("mcp__s__hello", json!({"n": n})));
+    let offered = t.last_request().tool_names().iter().filter(|name| name.starts_with("mcp__")).count();
+    println!("A round of one of {offered} MCP tools on stdio: {time:.2?}");
+    trace(&mut plain().setting("context_window", 100_000_000).start());
 }
 
 /// The sizes take turns, so that a busy moment of the machine falls on all alike.
@@ -85,9 +89,14 @@ fn round(t: &mut Server, reply: impl Fn(u32) -> Reply) -> Duration {
     elapsed / ROUNDS
 }
 
-fn trace(t: &mut Server, reply: impl Fn(u32) -> Reply) {
-    (0..5).for_each(|_| _ = round(t, &reply));
-    let (session, start) = (t.session(), Instant::now());
+/// A session of replies with 99 calls each.
+fn trace(t: &mut Server) {
+    let read = |reply: Reply, n: u32| reply.call("read_file", json!({"path": "a.txt", "limit": n}));
+    let replies = (0..TRACE_STEPS).map(|step| (1..100).map(|n| 100 * step + n).fold(Reply::default(), read));
+    t.model.keep_only_latest();
+    t.model.push(replies.chain([say("Done.")]));
+    t.turn("Go").done();
+    let (session, messages, start) = (t.session(), t.last_request().messages().len(), Instant::now());
     assert!(t.pilcrow(&["trace", session.as_str(), "--out", "trace.html"]).output().unwrap().status.success());
-    println!("A trace of {} steps: {:.2?}, {} bytes", 5 * (ROUNDS + 2), start.elapsed(), t.bytes("trace.html").len());
+    println!("A trace of {messages} messages: {:.2?}, {} bytes", start.elapsed(), t.bytes("trace.html").len());
 }

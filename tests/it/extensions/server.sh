@@ -1,9 +1,10 @@
 #!/bin/sh
 # A small MCP server on stdio. Its argument picks a quirk: noisy, silent, late or modern.
+# MORE_TOOLS names further tools to list.
 # It appends what it is sent to QUIRK.log, and writes its process id to QUIRK.pid.
 quirk=${1:-plain}
 echo $$ >"$quirk.pid"
-second_page='wait crash grow key'
+second_page="wait crash grow key ${MORE_TOOLS-}"
 
 answer() { printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1"; }
 refuse() { printf '{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"no such thing"}}\n' "$id"; }
