@@ -37,6 +37,10 @@ impl<'a> Guards<'a> {
         self.steps += 1;
     }
 
+    pub fn is_first_step(&self) -> bool {
+        self.steps == 1
+    }
+
     /// Why no further request may be sent, given the last step's calls and what the turn has used.
     pub fn check(&mut self, answered: &[(ToolCall, ToolResult)], used: Usage) -> Option<String> {
         if let Some(name) = self.repeated(answered) {
@@ -64,7 +68,7 @@ impl<'a> Guards<'a> {
             return None;
         }
         let calls: Vec<_> =
-            answered.iter().map(|(call, result)| hash((&call.name, &call.arguments, &result.content.text))).collect();
+            answered.iter().map(|(call, result)| hash((&call.name, &call.arguments, gist(result)))).collect();
         calls.iter().for_each(|&call| self.same_call.add(call));
         self.same_step.add(hash(&calls));
         answered
@@ -78,6 +82,11 @@ impl Run {
     fn add(&mut self, value: u64) {
         *self = Self(value, if self.0 == value { self.1 + 1 } else { 1 });
     }
+}
+
+/// A result without the lines that name its spill file, which is a new one each time.
+fn gist(result: &ToolResult) -> Vec<&str> {
+    result.content.text.lines().filter(|line| !line.contains("/pilcrow-output-")).collect()
 }
 
 fn hash(value: impl Hash) -> u64 {

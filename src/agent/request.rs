@@ -43,6 +43,13 @@ impl Turn<'_> {
         if reply.stop != Stop::Cancelled || !reply.text().trim().is_empty() {
             memory.append([Message::Assistant(reply.clone()).into()])?;
         }
+        let is_unpriced = reply.usage.cost_usd.is_none() && reply.stop != Stop::Cancelled;
+        if agent.limits.cost_usd.is_some() && is_unpriced && self.guards.is_first_step() {
+            memory.events.notice(
+                Severity::Warning,
+                "cost_budget cannot be kept: this model has no prices. Give them under `models`.",
+            );
+        }
         self.ask_hooks(async |hook| hook.after_request(&reply).await.map(Some)).await;
         Ok(Ok(reply))
     }

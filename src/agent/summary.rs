@@ -41,6 +41,7 @@ impl Agent {
                     let reply = reply?;
                     self.memory.append([Entry::Spent(reply.usage)])?;
                     anyhow::ensure!(reply.stop != Stop::Refusal, "the model declined to summarise");
+                    anyhow::ensure!(reply.stop != Stop::Length, "the summary was cut off at the output limit");
                     return Ok(reply.text());
                 }
             }

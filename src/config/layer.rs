@@ -13,6 +13,7 @@ use super::Settings;
 const CUMULATIVE: &[&str] = &["deny", "disabled_tools", "hooks"];
 /// Keys whose relative paths start at the file that holds them.
 pub const PATHS: &[&str] = &["ca_file", "mcp_config", "record", "sandbox_writable"];
+const POSITIVE: &[&str] = &["max_steps", "token_budget", "cost_budget", "time_limit", "context_window"];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The keys that one source sets. Each is known to have a valid value.
@@ -57,7 +58,9 @@ impl Layer {
     /// Takes a JSON object. `null`, for the whole or for a key, sets nothing.
     pub fn from_json(source: &str, value: Value) -> Result<Self> {
         match value {
-            Value::Object(keys) => Self::check(keys, |_| source.to_owned()),
+            Value::Object(keys) => {
+                Self::check(keys.into_iter().filter(|(_, value)| !value.is_null()).collect(), |_| source.to_owned())
+            }
             Value::Null => Ok(Self::default()),
             // Lua cannot tell an empty object from an empty list.
             Value::Array(items) if items.is_empty() => Ok(Self::default()),
@@ -67,7 +70,13 @@ impl Layer {
 
     fn check(keys: Map<String, Value>, place: impl Fn(&str) -> String) -> Result<Self> {
         let mut layer = Self::default();
-        for (key, value) in keys.into_iter().filter(|(_, value)| !value.is_null()) {
+        for (key, value) in keys {
+            // TOML's `nan` and `inf` arrive as null.
+            if POSITIVE.contains(&key.as_str())
+                && (value.is_null() || value.as_f64().is_some_and(|number| number <= 0.0))
+            {
+                bail!("{}: `{key}` must be a number above 0", place(&key));
+            }
             let alone = Value::from_iter([(key.clone(), value.clone())]);
             let parsed = Settings::deserialize(&alone).map_err(|error| anyhow!("{}: `{key}`: {error}", place(&key)))?;
             // A key that does not survive the round trip is one that no setting took.

@@ -165,6 +165,7 @@ impl Sent {
     /// The verdict, if the texts show which of them the edit's positions were applied to.
     fn traced_in(&self, texts: &[Rope]) -> Option<Verdict> {
         let mut targets = vec![self.target(&self.base)];
+        let mut steps_left = 0;
         for text in texts {
             if let Some(Target { text: typed, result, .. }) = targets.iter().rfind(|target| target.result == *text) {
                 let merged = rebased(&self.hunks, typed);
@@ -173,7 +174,12 @@ impl Sent {
                 let misapplied = Verdict::Misapplied { right: typed.clone(), wrong: result.clone() };
                 return Some(if was_right { Verdict::Plain(Applied::Landed) } else { misapplied });
             }
-            if !targets.last().is_some_and(|target| target.passes_through(text)) {
+            // An editor reports an edit's splices one after another, with no typing between them.
+            if steps_left > 0 {
+                steps_left -= 1;
+            } else if targets.last().is_some_and(|target| target.begins_with(text)) {
+                steps_left = self.edits.len() - 2;
+            } else {
                 targets.push(self.target(text));
             }
         }
@@ -209,16 +215,10 @@ struct Target {
 }
 
 impl Target {
-    /// Whether an editor that makes the splices one by one, from either end, holds this text on the way.
-    fn passes_through(&self, text: &Rope) -> bool {
-        let growth = |to: &Rope| to.len_bytes() as isize - self.text.len_bytes() as isize;
-        let gives_it = |splices: &[Splice], grows: isize| grows == growth(text) && apply(&self.text, splices) == *text;
-        let mut by_head = 0;
-        (1..self.splices.len()).any(|count| {
-            let (head, tail) = self.splices.split_at(count);
-            by_head += head[count - 1].text.len() as isize - head[count - 1].range.len() as isize;
-            gives_it(head, by_head) || gives_it(tail, growth(&self.result) - by_head)
-        })
+    /// Whether an editor that makes the splices one by one, from either end, holds this text after the first.
+    fn begins_with(&self, text: &Rope) -> bool {
+        let [first, .., last] = &self.splices[..] else { return false };
+        [first, last].into_iter().any(|splice| apply(&self.text, [splice]) == *text)
     }
 }
 

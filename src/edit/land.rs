@@ -16,7 +16,7 @@ use super::ledger::{Author, Step};
 use super::report::Fate;
 use super::{Draft, Edits, rebase};
 use crate::protocol::Severity;
-use crate::text::{FileContent, apply, diff};
+use crate::text::{FileContent, diff};
 use crate::workspace::disk::{self, Staged};
 use crate::workspace::{Buffer, Journal, Snapshot, offload};
 
@@ -239,8 +239,10 @@ impl Edits {
                 rebase::carry(file, before, &hunk::splices(&hunks), after);
             }
         }
-        if author.undoes.is_none() {
-            self.update_seen(&path, &hunks, &step);
+        match hunks[0].body {
+            _ if author.undoes.is_some() => self.seen.reset(&path, None),
+            Body::Lines(_) => self.seen.edited(&path, &hunks),
+            Body::Whole(_) => self.seen.reset(&path, step.after.text()),
         }
         match route {
             Route::Disk => self.workspace.note_written(&path, step.after),
@@ -251,23 +253,6 @@ impl Edits {
             Route::Buffer(_) | Route::Editor(_) => {}
         }
         progress.fates.extend(hunks.into_iter().map(|hunk| (hunk, fate.clone())));
-    }
-
-    /// The model knows its own edit, but not what the user has done since it read the file.
-    fn update_seen(&self, path: &Path, hunks: &[Hunk], step: &Step) {
-        let known = match self.seen.get(path) {
-            _ if hunks[0].lines().is_none() => step.after.text().cloned(),
-            Some(seen) => {
-                let mut hunks = hunks.to_vec();
-                rebase::onto(&mut hunks, &seen, None);
-                hunks.iter().all(|hunk| !hunk.conflict).then(|| apply(&seen, &hunk::splices(&hunks)))
-            }
-            None => None,
-        };
-        match known {
-            Some(text) => self.seen.insert(path, text),
-            None => self.seen.remove(path),
-        }
     }
 }
 

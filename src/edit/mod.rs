@@ -15,6 +15,7 @@ mod properties;
 mod rebase;
 mod report;
 mod review;
+mod seen;
 mod texts;
 mod undo;
 mod view;
@@ -22,7 +23,7 @@ mod view;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -32,9 +33,7 @@ use hunk::{Body, Hunk};
 use ledger::{Author, Ledger, Step};
 use parking_lot::Mutex;
 pub use problems::describe;
-use ropey::Rope;
-use texts::Texts;
-pub use undo::Undone;
+use seen::Seen;
 
 use crate::config::{Config, Folders};
 use crate::events::Events;
@@ -56,10 +55,7 @@ pub struct Edits {
     journal: Journal,
     ledger: Ledger,
     last_id: AtomicU64,
-    /// The user answered `always`.
-    accept_all: AtomicBool,
-    /// Each file as the model believes it to be: as it last read it, with its own edits since.
-    seen: Texts,
+    pub seen: Seen,
     /// The files whose buffers were edited and may not have been saved.
     edited: Mutex<BTreeSet<PathBuf>>,
 }
@@ -112,8 +108,7 @@ impl Edits {
             journal,
             ledger: Ledger::new(log),
             last_id: AtomicU64::new(0),
-            accept_all: AtomicBool::new(false),
-            seen: Texts::default(),
+            seen: Seen::default(),
             edited: Mutex::default(),
         }
     }
@@ -126,9 +121,7 @@ impl Edits {
         for draft in &drafts {
             self.check(draft).with_context(|| self.workspace.display(&draft.path))?;
         }
-        let asks = always_ask
-            || drafts.iter().any(|draft| self.is_protected(&draft.path))
-            || (self.gate.mode() == Mode::Ask && !self.accept_all.load(Ordering::Relaxed));
+        let asks = always_ask || drafts.iter().any(|draft| self.is_protected(&draft.path)) || self.gate.reviews_edits();
 
         let size = drafts.iter().map(|draft| draft.base.size() + draft.new.size()).sum();
         let mut hunks: Vec<_> = offload(size, || drafts.into_iter().flat_map(Hunk::split).collect()).await;
@@ -179,21 +172,6 @@ impl Edits {
         self.edited.lock().retain(|path| ours.contains(path));
         let names = |paths: Vec<PathBuf>| paths.iter().map(|path| self.workspace.display(path)).collect();
         Unsaved { ask_to_save: names(ours), differing: names(theirs) }
-    }
-
-    /// Notes that the model has read a file.
-    pub fn saw(&self, path: &Path, text: Rope) {
-        self.seen.insert(path, text);
-    }
-
-    /// A file as the model believes it to be.
-    pub fn seen(&self, path: &Path) -> Option<Rope> {
-        self.seen.get(path)
-    }
-
-    /// Takes back an `always`.
-    pub fn ask_again(&self) {
-        self.accept_all.store(false, Ordering::Relaxed);
     }
 
     fn number(&self, hunks: &mut [Hunk]) {

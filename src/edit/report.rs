@@ -57,11 +57,8 @@ pub(super) fn for_model(workspace: &Workspace, fates: &[(Hunk, Fate)]) -> Result
     for (index, (hunk, fate)) in missed.iter().enumerate() {
         let what = match fate {
             Fate::Rejected(said) => {
-                feedback.extend(
-                    said.iter()
-                        .filter(|said| !said.is_empty())
-                        .map(|said| format!("On {}, the user said: {said}", hunk.id())),
-                );
+                feedback
+                    .extend(said.iter().filter(|said| !said.is_empty()).map(|said| format!("The user said: {said}")));
                 "rejected by the user".to_owned()
             }
             Fate::Conflict(now) => {
@@ -73,8 +70,7 @@ pub(super) fn for_model(workspace: &Workspace, fates: &[(Hunk, Fate)]) -> Result
         };
         if index < MAX_DETAILED_HUNKS {
             report.push(format!(
-                "Hunk {} of {}: {what}\nThe hunk was:\n{}",
-                hunk.id(),
+                "A hunk of {}: {what}\nThe hunk was:\n{}",
                 workspace.display(&hunk.path),
                 excerpt(hunk)
             ));
@@ -84,7 +80,7 @@ pub(super) fn for_model(workspace: &Workspace, fates: &[(Hunk, Fate)]) -> Result
         report.push(format!("{} more hunks did not land. Read the files again.", missed.len() - MAX_DETAILED_HUNKS));
     }
     // One comment on many hunks is said once.
-    feedback.dedup_by(|a, b| a.split_once(',').map(|it| it.1) == b.split_once(',').map(|it| it.1));
+    feedback.dedup();
     report.extend(feedback);
     if landed.is_empty() { Err(anyhow!(report.join("\n"))) } else { Ok(report.join("\n")) }
 }

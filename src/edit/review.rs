@@ -1,7 +1,6 @@
 //! An open proposal: it follows the user's typing, and is decided hunk by hunk.
 
 use std::collections::HashSet;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::anyhow;
@@ -92,7 +91,7 @@ impl Edits {
             return Ok(AnswerResponse::default());
         }
         if answer.decision == Decision::Always {
-            self.accept_all.store(true, Ordering::Relaxed);
+            self.gate.accept_all_edits();
         }
         problems.before().await;
         let decided = self.land(chosen, hunks, author, &call.cancel).await;

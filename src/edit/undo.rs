@@ -2,7 +2,7 @@
 //!
 //! Hunks keep the ids that they were proposed with. Those that a turn made on top of each other become one.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -83,6 +83,8 @@ impl Edits {
                 known.extend(steps.iter().filter(|(by, _)| by.turn == turn).flat_map(|(_, step)| step.ids()).cloned());
                 hunks.extend(invert_file(path.as_path().into(), &steps, &turn));
             }
+            join_moves(&mut hunks);
+            hunks.retain(|hunk| !matches!(&hunk.body, Body::Whole(whole) if whole.from == whole.to));
             Ok((hunks, known))
         })
         .await
@@ -123,15 +125,31 @@ fn invert_file(path: Arc<Path>, steps: &[(Author, Step)], turn: &TurnId) -> Vec<
     }
     let undone = undone(steps, turn);
     hunks.retain(|hunk| !undone.contains(hunk.id()));
-    hunks.retain_mut(|hunk| {
-        let Body::Whole(whole) = &mut hunk.body else { return true };
-        if spoiled {
-            // No file on disk is ever read as this, so the hunk is always a conflict.
-            whole.from = FileContent::Bytes([].into());
-        }
-        whole.from != whole.to
-    });
+    if let [Hunk { body: Body::Whole(whole), .. }] = hunks.as_mut_slice()
+        && spoiled
+    {
+        // No file on disk is ever read as this, so the hunk is always a conflict.
+        whole.from = FileContent::Bytes([].into());
+    }
     hunks
+}
+
+/// Gives all the files of a chain of moves the same ids, so that they are chosen, and conflict, together. Otherwise an
+/// undo could delete a file's new copy without bringing back the old.
+fn join_moves(hunks: &mut [Hunk]) {
+    let mut owners: HashMap<HunkId, usize> = HashMap::new();
+    let mut groups: Vec<Vec<HunkId>> = Vec::new();
+    for hunk in hunks.iter().filter(|hunk| hunk.lines().is_none()) {
+        let mut joined = Vec::new();
+        for id in &hunk.ids {
+            joined.extend(owners.get(id).map_or_else(|| vec![id.clone()], |&owner| std::mem::take(&mut groups[owner])));
+        }
+        owners.extend(joined.iter().map(|id| (id.clone(), groups.len())));
+        groups.push(joined);
+    }
+    for hunk in hunks.iter_mut().filter(|hunk| hunk.lines().is_none()) {
+        hunk.ids = groups[owners[hunk.id()]].clone();
+    }
 }
 
 /// The ids of a turn's hunks that an undo has taken back, where that undo still stands.

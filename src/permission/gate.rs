@@ -3,6 +3,7 @@
 //! An approval is open for exactly as long as its [`Question`] lives, so a call that is dropped, or that panics,
 //! closes its approval.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -18,6 +19,8 @@ use crate::protocol::{AnswerParams, AnswerResponse, Approval, ApprovalId, Approv
 pub struct Gate {
     events: Events,
     mode: Mutex<Mode>,
+    /// The user has answered `always` to an edit since they last chose a mode.
+    accepts_edits: AtomicBool,
     open: Mutex<Vec<Open>>,
     /// Whether any approval is open.
     deciding: watch::Sender<bool>,
@@ -56,6 +59,7 @@ impl Gate {
         Arc::new(Self {
             events,
             mode: Mutex::new(mode),
+            accepts_edits: AtomicBool::new(false),
             open: Mutex::default(),
             deciding: watch::Sender::new(false),
             on_open: OnceLock::new(),
@@ -73,6 +77,16 @@ impl Gate {
 
     pub fn set_mode(&self, mode: Mode) {
         *self.mode.lock() = mode;
+        self.accepts_edits.store(false, Ordering::Relaxed);
+    }
+
+    /// Whether an ordinary edit waits for the user.
+    pub fn reviews_edits(&self) -> bool {
+        self.mode() == Mode::Ask && !self.accepts_edits.load(Ordering::Relaxed)
+    }
+
+    pub fn accept_all_edits(&self) {
+        self.accepts_edits.store(true, Ordering::Relaxed);
     }
 
     /// Asks a yes-or-no question. The approval's id is filled in here.

@@ -12,7 +12,7 @@ use crate::conversation::{Content, Image, Message};
 use crate::protocol::{Attachment, Input, Range, Role, SendParams};
 use crate::text::{clip, fenced};
 use crate::tools::Kit;
-use crate::tools::files::read_file::{self, Reading, Window};
+use crate::tools::files::read_file::{self, Window};
 use crate::workspace::Access;
 use crate::{edit, search};
 
@@ -22,19 +22,23 @@ const MAX_FOCUS_BYTES: usize = 500;
 
 impl Session {
     /// The prompt is the last of the messages.
-    pub(super) async fn prompt(&self, params: SendParams) -> Result<Prompt> {
-        let kit = &self.rig().kit;
+    pub(super) async fn prompt(&self, kit: &Kit, params: SendParams) -> Result<Prompt> {
         let skill = slash::skill(kit, &params).await?;
         let SendParams { text, role, attachments, .. } = params;
         let (role, mut attachments) = (role.unwrap_or_default(), attachments.unwrap_or_default());
         ensure!(!text.trim().is_empty() || !attachments.is_empty(), "the prompt is empty");
         ensure!(text.len() <= MAX_PROMPT_BYTES, "the prompt is over the limit of {} MiB", MAX_PROMPT_BYTES >> 20);
         ensure!(attachments.len() <= MAX_ATTACHMENTS, "a prompt can have at most {MAX_ATTACHMENTS} attachments");
+        let required = attachments.len();
         attachments.extend(mentions(kit, &text).take(MAX_ATTACHMENTS));
 
         let (mut labels, mut content) = (Vec::new(), Content::from(text.as_str()));
-        for attachment in attachments {
-            let (label, attached) = attach(kit, attachment).await.context("cannot attach it")?;
+        for (index, attachment) in attachments.into_iter().enumerate() {
+            let (label, attached) = match attach(kit, attachment).await {
+                // A mention of what cannot be attached, such as a binary file, is just text.
+                Err(_) if index >= required => continue,
+                attached => attached.context("cannot attach it")?,
+            };
             if attached.images.is_empty() && labels.contains(&label) && content.text.contains(&attached.text) {
                 continue;
             }
@@ -105,9 +109,10 @@ async fn attach(kit: &Kit, attachment: Attachment) -> Result<(String, Content)> 
     Ok(match attachment {
         Attachment::File { uri } => {
             let path = workspace.resolve(&uri, Access::Read)?;
-            let Reading { content, text } = read_file::read(workspace, &path, Window::default()).await?;
-            text.into_iter().for_each(|text| kit.edits.saw(&path, text));
-            (workspace.display(&path), content)
+            (
+                workspace.display(&path),
+                read_file::read(workspace, &path, Window::default()).await?.for_model(kit, &path),
+            )
         }
         Attachment::Folder { uri } => {
             let path = workspace.resolve(&uri, Access::Read)?;

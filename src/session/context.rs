@@ -54,7 +54,10 @@ impl Context {
 impl Hook for Context {
     async fn before_request(&self, request: Request<'_>) -> Result<Option<String>> {
         let mut notes = self.new_instructions(request.messages);
-        notes.extend(self.session.upgrade().and_then(|session| session.rig().commands.take_finished()));
+        if let Some(rig) = self.session.upgrade().map(|session| session.rig()) {
+            rig.kit.edits.seen.deliver();
+            notes.extend(rig.commands.take_finished());
+        }
         Ok((!notes.is_empty()).then(|| notes.join("\n\n")))
     }
 

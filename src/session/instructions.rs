@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::config::Config;
 use crate::text::{clip, with_lf};
 use crate::tools::Kit;
 use crate::workspace::{Workspace, disk};
@@ -22,15 +23,11 @@ rejected or undid.
 const MAX_FILE_BYTES: usize = 64 << 10;
 
 /// Built once for a conversation. What changes later is told in notes.
-pub(super) fn system_prompt(kit: &Kit, skills: &str) -> Result<String> {
-    let Kit { config, workspace, gate, .. } = kit;
+pub(super) fn system_prompt(kit: &Kit, config: &Config, skills: &str) -> Result<String> {
+    let Kit { workspace, gate, .. } = kit;
     let today = jiff::Timestamp::now().strftime("%F");
-    let facts = format!(
-        "{} System: {}. Today: {today}.\n{}",
-        folders(workspace),
-        std::env::consts::OS,
-        gate.mode().explained()
-    );
+    let facts =
+        format!("{}System: {}. Today: {today}.\n{}", folders(workspace), std::env::consts::OS, gate.mode().explained());
     let mut parts = vec![config.settings.agent.system_prompt.as_deref().unwrap_or(PROMPT).to_owned(), facts];
 
     parts.extend(read(workspace, &config.folders.config, Path::new("/")));
@@ -45,7 +42,7 @@ pub(super) fn system_prompt(kit: &Kit, skills: &str) -> Result<String> {
 
 pub(super) fn folders(workspace: &Workspace) -> String {
     let others: String = workspace.roots()[1..].iter().map(|root| format!(" Also open: {}.", root.display())).collect();
-    format!("Workspace, where relative paths start: {}.{others}", workspace.root().display())
+    format!("Workspace, where relative paths start: {}.{others}\n", workspace.root().display())
 }
 
 pub(super) fn of_subfolder(workspace: &Workspace, folder: &Path) -> Option<String> {

@@ -104,7 +104,8 @@ impl Session {
 
     pub fn state(&self) -> SessionState {
         let rig = self.rig();
-        let settings = &rig.kit.config.settings.model;
+        let config = rig.config();
+        let settings = &config.settings.model;
         let connection = rig.connection_for(&self.choices());
         self.memory.read(|it| {
             let Choices { provider, model, thinking, .. } = it.choices.clone();
@@ -142,7 +143,6 @@ impl Session {
             self.memory.append([Entry::Choices(new.clone())])?;
         }
         if let Some(mode) = change.mode {
-            self.rig().kit.edits.ask_again();
             if mode != self.gate.mode() && self.memory.read(|it| it.prefix().is_some()) {
                 self.memory.queue(Message::note(mode.explained()), None)?;
             }

@@ -14,8 +14,8 @@ use tokio_util::sync::CancellationToken;
 use super::context::Context;
 use super::{Session, instructions};
 use crate::agent::{Agent, Filter, Limits};
-use crate::config::{Config, names_match};
-use crate::conversation::{Choices, Message};
+use crate::config::{Config, Settings, names_match};
+use crate::conversation::{Choices, Entry, Prefix};
 use crate::edit::Edits;
 use crate::hooks::Hook;
 use crate::permission::Verdict;
@@ -33,6 +33,8 @@ pub(super) struct Rig {
     pub kit: Arc<Kit>,
     pub commands: Arc<Commands>,
     folders: Vec<PathBuf>,
+    /// The latest settings. They differ from the kit's only in what the tools do not depend on.
+    config: Mutex<Arc<Config>>,
     context: Arc<Context>,
     extensions: OnceCell<Extensions>,
     connection: Mutex<Option<(Choice, Arc<Connection>)>>,
@@ -56,6 +58,7 @@ impl Session {
         let session = Arc::downgrade(self);
         let on_finished = move || session.upgrade().iter().for_each(Self::on_job_finished);
         let rig = Arc::new(Rig {
+            config: Mutex::new(kit.config.clone()),
             commands: Commands::new(kit.clone(), Box::new(on_finished)),
             folders: self.place.folders.lock().clone(),
             context: Arc::new(Context::new(Arc::downgrade(self), kit.workspace.clone())),
@@ -71,8 +74,8 @@ impl Session {
     pub(super) async fn agent(self: &Arc<Self>, cancel: &CancellationToken) -> Result<Agent> {
         let rig = self.current_rig(cancel).await?;
         let (connection, extensions) = tokio::join!(rig.connect(self.choices()), self.extensions(&rig));
-        let (connection, kit) = (connection?, &rig.kit);
-        let settings = &kit.config.settings;
+        let (connection, kit, config) = (connection?, &rig.kit, rig.config());
+        let settings = &config.settings;
 
         let mut hooks: Vec<Arc<dyn Hook>> = vec![rig.context.clone()];
         hooks.extend(extensions.hooks());
@@ -102,7 +105,12 @@ impl Session {
         let files = tools::files::tools(kit, connection.prefers_patch);
         agent.tools = rig.enabled([files, reading, rig.commands.tools(), planning, extensions.tools()]);
 
-        let system = || instructions::system_prompt(kit, &extensions.prompt());
+        let system = || instructions::system_prompt(kit, &config, &extensions.prompt());
+        // A prompt that was made for other folders, as in a session from elsewhere, would mislead the model.
+        let folders = instructions::folders(&kit.workspace);
+        if let Some(old) = self.memory.read(|it| it.prefix().cloned()).filter(|old| !old.system.contains(&folders)) {
+            self.memory.append([Entry::Prefix(Arc::new(Prefix { system: system()?, ..Prefix::clone(&old) }))])?;
+        }
         self.memory.use_prefix(&agent.tools, format!("{}/{}", connection.name, connection.model), system)?;
         Ok(agent)
     }
@@ -139,27 +147,37 @@ impl Session {
             config = self.place.config()?;
         }
 
+        self.rig_for(config)
+    }
+
+    /// The rig, built anew if its tools depend on something that has changed.
+    pub(super) fn rig_for(self: &Arc<Self>, config: Config) -> Result<Arc<Rig>> {
         let rig = self.rig();
         let has_new_folders = rig.folders != *self.place.folders.lock();
-        if rig.kit.config.settings == config.settings && !has_new_folders {
+        if !has_new_folders && suits_the_same_tools(&rig.kit.config.settings, &config.settings) {
+            let old = std::mem::replace(&mut *rig.config.lock(), Arc::new(config));
+            if old.settings.model != rig.config().settings.model {
+                rig.connection.lock().take();
+            }
             return Ok(rig);
         }
         let has_jobs = rig.commands.jobs().iter().any(|job| job.state == JobState::Running);
         ensure!(
             !has_jobs,
-            "the settings or folders have changed, and cannot be applied while background jobs run; end those with /jobs"
+            "the permissions, extensions or folders have changed, and cannot be applied while background jobs run; end those with /jobs"
         );
         tracing::info!(session = %self.id, "settings changed on disk");
         self.keep_job_notes(&rig);
         let rig = self.equip(config)?;
-        if has_new_folders && self.memory.read(|it| it.prefix().is_some()) {
-            self.memory.queue(Message::note(&instructions::folders(&rig.kit.workspace)), None)?;
-        }
         Ok(rig)
     }
 }
 
 impl Rig {
+    pub fn config(&self) -> Arc<Config> {
+        self.config.lock().clone()
+    }
+
     /// The connection, if it has been made for these choices.
     pub fn connection_for(&self, choices: &Choices) -> Option<Arc<Connection>> {
         let connection = self.connection.lock();
@@ -172,14 +190,15 @@ impl Rig {
             return Ok(connection);
         }
         let choice = Choice { provider: choices.provider, model: choices.model };
-        let connection = Arc::new(provider::connect(&self.kit.config, &choice).await?);
+        let connection = Arc::new(provider::connect(&self.config(), &choice).await?);
         connection.notice.iter().for_each(|notice| self.kit.events.notice(Severity::Info, notice));
         *self.connection.lock() = Some((choice, connection.clone()));
         Ok(connection)
     }
 
     fn enabled<const N: usize>(&self, groups: [Vec<Arc<dyn Tool>>; N]) -> Vec<Arc<dyn Tool>> {
-        let disabled = &self.kit.config.settings.agent.disabled_tools;
+        let config = self.config();
+        let disabled = &config.settings.agent.disabled_tools;
         let is_disabled = |name: &str| {
             names_match(disabled, name) || (name.starts_with("job_") && names_match(disabled, "run_command"))
         };
@@ -198,4 +217,11 @@ fn filter(kit: &Arc<Kit>) -> Filter {
         }
         .boxed()
     })
+}
+
+/// Whether two settings differ only in what is read afresh for each turn: the model and the guards.
+fn suits_the_same_tools(old: &Settings, new: &Settings) -> bool {
+    (&old.commands, &old.search, &old.extensions, &old.model.providers, &old.model.ca_file)
+        == (&new.commands, &new.search, &new.extensions, &new.model.providers, &new.model.ca_file)
+        && (&old.agent.deny, old.agent.diagnostics_wait_ms) == (&new.agent.deny, new.agent.diagnostics_wait_ms)
 }

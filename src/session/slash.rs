@@ -186,8 +186,8 @@ fn switch(from: &Session, to: &SessionId, text: &str) -> String {
 }
 
 async fn undo(session: Arc<Session>) -> Result<String> {
-    let turn = session.last_changed_turn().await?.context("there are no changes to undo")?;
-    let files = session.rig().kit.edits.changed_by(&turn)?.join(", ");
+    let (turn, files) = session.last_changed_turn().await?.context("there are no changes to undo")?;
+    let files = files.join(", ");
     // A cancel must not stop a landing halfway.
     let conflicts = tokio::spawn(async move { session.undo(&turn, None).await }).await??.conflicts.len();
     let kept = if conflicts > 0 {

@@ -50,8 +50,11 @@ impl Host {
         if let Some(command) = slash::parse(&params) {
             return slash::run_as_turn(self.clone(), session, command, &params);
         }
-        let prompt = session.prompt(params).await?;
-        session.begin(TurnCause::User, Some(prompt), false)
+        // Claimed first, so that a cancel that comes while the attachments are read is not lost.
+        let (id, claim) = session.claim_turn()?;
+        let rig = session.rig_for(session.place.config()?)?;
+        let prompt = session.prompt(&rig.kit, params).await?;
+        session.launch(id, claim, TurnCause::User, Some(prompt), false)
     }
 
     /// Adds a message to the running turn at its next step, or starts a turn with it.
@@ -62,7 +65,7 @@ impl Host {
             session.memory.events.notice(Severity::Info, slash::run_beside_turn(self, &session, command).await?);
             return Ok(turn);
         }
-        let (input, mut messages) = session.prompt(params).await?;
+        let (input, mut messages) = session.prompt(&session.rig().kit, params).await?;
         // The turn may have ended while the attachments were read.
         let Some(turn) = session.running_turn() else {
             return session.begin(TurnCause::User, Some((input, messages)), false);
@@ -137,10 +140,25 @@ impl Session {
         Ok(Claim { session: self.clone(), cancel })
     }
 
-    /// Stores the turn's input, and only then starts it.
-    pub(super) fn begin(self: &Arc<Self>, cause: TurnCause, prompt: Option<Prompt>, ask_again: bool) -> Result<TurnId> {
+    fn claim_turn(self: &Arc<Self>) -> Result<(TurnId, Claim)> {
         let id = TurnId::random();
-        let claim = self.claim(Some(id.clone()))?;
+        Ok((id.clone(), self.claim(Some(id))?))
+    }
+
+    fn begin(self: &Arc<Self>, cause: TurnCause, prompt: Option<Prompt>, ask_again: bool) -> Result<TurnId> {
+        let (id, claim) = self.claim_turn()?;
+        self.launch(id, claim, cause, prompt, ask_again)
+    }
+
+    /// Stores the turn's input, and only then starts it.
+    fn launch(
+        self: &Arc<Self>,
+        id: TurnId,
+        claim: Claim,
+        cause: TurnCause,
+        prompt: Option<Prompt>,
+        ask_again: bool,
+    ) -> Result<TurnId> {
         let opening = self.memory.begin(&id, cause, prompt, ask_again)?;
         let (session, turn) = (self.clone(), id.clone());
         let open = move |session: &Self| {
@@ -175,7 +193,7 @@ impl Session {
         };
         let Some(agent) = cancel.run_until_cancelled(prepare).await.transpose()? else { return Ok(Ending::CANCELLED) };
         self.announce();
-        let limit = self.rig().kit.config.settings.agent.time_limit;
+        let limit = self.rig().config().settings.agent.time_limit;
         let time_up = async {
             match limit.and_then(|seconds| Duration::try_from_secs_f64(seconds.max(0.0)).ok()) {
                 Some(limit) => self.gate.working_time(limit).await,

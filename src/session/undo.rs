@@ -25,11 +25,17 @@ impl Session {
         Ok(UndoResponse { conflicts: undone.conflicts, undo_id: undone.id })
     }
 
-    /// The latest turn that has changes left to undo.
-    pub async fn last_changed_turn(&self) -> Result<Option<TurnId>> {
+    /// The latest turn that has changes which can be undone, with the files that they are in.
+    pub async fn last_changed_turn(&self) -> Result<Option<(TurnId, Vec<String>)>> {
         for (turn, undoes) in self.log.changers()?.into_iter().rev() {
-            if undoes.is_none() && !self.changes(&turn).await?.is_empty() {
-                return Ok(Some(turn));
+            // A fork keeps the record of changes by turns that it does not hold.
+            if undoes.is_none() && self.log.has_turn(&turn)? {
+                let files =
+                    self.changes(&turn).await?.into_iter().filter(|file| file.hunks.iter().any(|hunk| !hunk.conflict));
+                let files: Vec<_> = files.map(|file| file.path).collect();
+                if !files.is_empty() {
+                    return Ok(Some((turn, files)));
+                }
             }
         }
         Ok(None)
@@ -50,6 +56,7 @@ impl Host {
         };
         let text = text.with_context(|| format!("turn {turn} has no prompt to go back to"))?;
 
+        let has_undos = later.iter().any(|record| matches!(record.entry, Entry::Undone { .. }));
         let later: HashSet<_> = later.into_iter().filter_map(|record| record.turn).collect();
         let mut conflicts = Vec::new();
         for (turn, _) in session.log.changers()?.iter().rev().filter(|(turn, _)| later.contains(turn)) {
@@ -61,6 +68,12 @@ impl Host {
         let transcript = Transcript { changes: self.transcript(id)?.changes, ..transcript };
         let fork = self.start(config, None, session.saved, &transcript)?;
         fork.memory.queue(Message::note(fork.gate.mode().explained()), None)?;
+        if has_undos || !conflicts.is_empty() {
+            fork.memory.queue(
+                Message::note("Files have changed since your last step. Read them again before you edit."),
+                None,
+            )?;
+        }
         Ok(RewindResponse { session: fork.describe()?, text, conflicts })
     }
 }

@@ -14,6 +14,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use ropey::Rope;
 
+use super::indent::indentation;
 use super::replace::{Edges, find, nearest, places, restore};
 use super::{Splice, clip, with_lf};
 
@@ -40,7 +41,17 @@ pub fn parse(patch: &str) -> Result<Vec<Section>> {
     let mut lines = patch.lines().zip(1..).skip_while(|(line, _)| line.trim() != "*** Begin Patch");
     lines.next().context("A patch starts with the line `*** Begin Patch`.")?;
     let mut sections = Vec::new();
+    let mut blank_lines = 0;
     for (line, number) in lines {
+        // An empty line stands for one of the text, unless it only sets a section apart.
+        if line.is_empty() {
+            blank_lines += 1;
+            continue;
+        }
+        if let Some(section) = sections.last_mut().filter(|_| !line.starts_with("*** ") && !line.starts_with("@@")) {
+            (0..blank_lines).for_each(|_| Section::take(section, "").unwrap_or_default());
+        }
+        blank_lines = 0;
         let path_after = |marker: &str| line.strip_prefix(marker).map(|path| path.trim().to_owned());
         if line.trim_end() == "*** End Patch" {
             ensure!(!sections.is_empty(), "The patch names no file.");
@@ -51,7 +62,7 @@ pub fn parse(patch: &str) -> Result<Vec<Section>> {
             sections.push(Section::Delete { path });
         } else if let Some(path) = path_after("*** Update File:") {
             sections.push(Section::Update { path, move_to: None, chunks: Vec::new() });
-        } else if sections.last_mut().and_then(|section| section.take(line)).is_none() && !line.is_empty() {
+        } else if sections.last_mut().and_then(|section| section.take(line)).is_none() {
             bail!("Line {number} of the patch makes no sense there: {}", clip(line, 200));
         }
     }
@@ -61,7 +72,7 @@ pub fn parse(patch: &str) -> Result<Vec<Section>> {
 impl Section {
     fn take(&mut self, line: &str) -> Option<()> {
         match self {
-            Self::Add { text, .. } => text.extend([line.strip_prefix('+')?, "\n"]),
+            Self::Add { text, .. } => text.extend([line.strip_prefix('+').or(line.is_empty().then_some(""))?, "\n"]),
             Self::Delete { .. } => return None,
             Self::Update { move_to, .. } if line.starts_with("*** Move to:") => {
                 *move_to = line.split_once(':').map(|(_, path)| path.trim().to_owned());
@@ -121,7 +132,7 @@ impl Chunk {
                 "The lines of a chunk were not found after those of the one before. {}",
                 nearest(plain, &self.old)
             ),
-            [_, _, ..] if !pinned => {
+            [first, _, ..] if !pinned || !is_under_header(&plain[from..first.range().start]) => {
                 bail!("A chunk has {}. Add lines of context, or a unique `@@` header.", places(plain, &matches))
             }
             [found, ..] => {
@@ -135,6 +146,13 @@ impl Chunk {
             }
         }
     }
+}
+
+/// Whether the lines from a header to a match stay within the header's block. Only then does it single the match out.
+fn is_under_header(between: &str) -> bool {
+    let mut depths =
+        between.lines().filter(|line| !["", "{"].contains(&line.trim())).map(|line| indentation(line).len());
+    depths.next().is_none_or(|header| depths.all(|depth| depth > header))
 }
 
 fn trim_context(splice: &mut Splice, plain: &str, context: usize) {
@@ -201,10 +219,10 @@ mod tests {
 
     #[test]
     fn reads_every_kind_of_section() {
-        let patch = "*** Begin Patch\r\n*** Add File: a b\r\n+x\r\n*** Delete File: c\n*** Update File: d\n*** Move to: e\n*** End Patch";
+        let patch = "*** Begin Patch\r\n*** Add File: a b\r\n+x\r\n\n+y\n\n*** Delete File: c\n*** Update File: d\n*** Move to: e\n*** End Patch";
         let moved = Section::Update { path: "d".into(), move_to: Some("e".into()), chunks: Vec::new() };
         let expected =
-            [Section::Add { path: "a b".into(), text: "x\n".into() }, Section::Delete { path: "c".into() }, moved];
+            [Section::Add { path: "a b".into(), text: "x\n\ny\n".into() }, Section::Delete { path: "c".into() }, moved];
         assert_eq!(parse(patch).unwrap(), expected);
         assert!(parse("*** Begin Patch\n*** Add File: a\n+x\n").unwrap_err().to_string().contains("cut off"));
         assert!(
@@ -218,6 +236,7 @@ mod tests {
         assert_eq!(patched(text, "@@ fn b\n-  0\n+  1").unwrap(), "fn a() {\n  0\n}\nfn b() {\n  1\n}\n");
         assert!(patched(text, "@@\n-  0\n+  1").unwrap_err().contains("2 matches, at lines 2, 5"));
         assert!(patched(text, "@@ fn\n-  0\n+  1").unwrap_err().contains("2 matches"));
+        assert!(patched(&format!("fn z() {{\n}}\n{text}"), "@@ fn z\n-  0\n+  1").unwrap_err().contains("2 matches"));
         assert_eq!(patched("x\nx\n", "-x\n+y\n*** End of File").unwrap(), "x\ny\n");
     }
 

@@ -76,8 +76,15 @@ pub(super) fn find(text: &str, old: &str, edges: Edges) -> Vec<Match> {
             !(in_indentation && old.starts_with([' ', '\t']) && !old.trim().is_empty())
         }
     };
-    let exact: Vec<_> = starts(text, old).filter(is_good).map(|at| Match::Exact(at..at + old.len())).collect();
-    if exact.is_empty() { loose::find(text, old, edges).into_iter().map(Match::Loose).collect() } else { exact }
+    let mut exact: Vec<_> = starts(text, old).collect();
+    // Beside a good match, such a one is a second place all the same.
+    if edges == Edges::WholeLines || !exact.iter().any(is_good) {
+        exact.retain(is_good);
+    }
+    if exact.is_empty() {
+        return loose::find(text, old, edges).into_iter().map(Match::Loose).collect();
+    }
+    exact.into_iter().map(|at| Match::Exact(at..at + old.len())).collect()
 }
 
 /// Where `needle` starts, also within an earlier match. A second overlap adds nothing, and would cost quadratic time.
@@ -247,6 +254,7 @@ mod tests {
     fn replaces_all_with_the_very_characters_given() {
         let replaced = replace(&"P P\r\nP".into(), "P", r"$& $1 $$ ${x} \1", Occurrences::All).unwrap();
         assert_eq!(replaced, "$& $1 $$ ${x} \\1 $& $1 $$ ${x} \\1\r\n$& $1 $$ ${x} \\1");
+        assert_eq!(replace(&"  f\n    f\n".into(), "  f", "  g", Occurrences::All).unwrap(), "  g\n    g\n");
         assert_eq!(replace(&"aaaaa".into(), "aa", "b", Occurrences::All).unwrap(), "bba");
     }
 }

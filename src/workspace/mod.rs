@@ -80,11 +80,12 @@ impl Workspace {
         let resolve = |folder: &PathBuf| {
             folder.canonicalize().with_context(|| format!("cannot open the workspace folder {}", folder.display()))
         };
+        let roots: Vec<_> = folders.iter().map(resolve).collect::<Result<_>>()?;
         Ok(Self {
-            roots: folders.iter().map(resolve).collect::<Result<_>>()?,
             spelled: folders.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
             outside: RwLock::default(),
-            secrets: Secrets::new(deny)?,
+            secrets: Secrets::new(deny, &roots)?,
+            roots,
             documents,
             editor,
         })

@@ -51,7 +51,7 @@ fn a_compaction_on_request_keeps_the_last_turn_the_files_and_the_list() {
 #[test]
 fn a_failed_or_empty_summary_changes_nothing() {
     let mut t = two_turns(Setup::new());
-    for summary in [Reply::error(500, "broken"), say(" \n")] {
+    for summary in [Reply::error(500, "broken"), say(" \n"), say("The user").finish("length")] {
         t.model.push([summary, say("ok")]);
         let params = json!(t.this_session());
         assert_has(t.raw("pilcrow/session/compact", params).unwrap_err().message, "nothing was changed");

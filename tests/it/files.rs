@@ -42,10 +42,9 @@ fn bytes_outside_the_hunk_stay_through_an_edit_a_rewrite_and_their_undo() {
     let (mut t, name) = (auto().start(), "résumé [日本] 1.txt");
     for form in forms {
         t.write(name, form(old));
-        let rewrite =
-            call("read_file", json!({"path": name})).call("write_file", json!({"path": name, "content": new}));
+        let rewrite = call("write_file", json!({"path": name, "content": new}));
         for reply in [edit(name, "k=1\n\tone\ntwo", "k=3\n\tone\nmid\ntwo"), rewrite] {
-            t.model.push([reply, say("ok")]);
+            t.model.push([call("read_file", json!({"path": name})), reply, say("ok")]);
             let turn = t.turn("go").done();
             assert_eq!(t.bytes(name), form(new));
             t.undo(&turn.id);

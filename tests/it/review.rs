@@ -207,3 +207,36 @@ fn a_whole_file_from_an_old_read_is_merged_with_what_the_user_wrote() {
         );
     }
 }
+
+#[test]
+fn a_rewrite_never_replaces_lines_that_the_model_has_not_seen() {
+    let new = numbered(20).replace("line 20.", "last");
+    let write = json!({"path": "a", "content": new});
+    let again = format!(
+        "*** Begin Patch\n*** Delete File: a\n*** Add File: a\n{}*** End Patch",
+        new.lines().map(|line| format!("+{line}\n")).collect::<String>()
+    );
+    for replies in [
+        vec![call("read_file", json!({"path": "a", "offset": 18})), call("write_file", write.clone())],
+        vec![call("read_file", json!({"path": "a"})).call("write_file", write.clone())],
+        vec![call("apply_patch", json!({"input": again}))],
+    ] {
+        let mut t = Setup::new().mode(Mode::Auto).env("PILCROW_MODEL", "gpt-6.2-sol").file("a", numbered(20)).start();
+        t.tool("read_file", json!({"path": "a", "limit": 10}));
+        assert_has(t.tool("write_file", write.clone()).output, "not read it to the end");
+        t.tool("read_file", json!({"path": "a", "offset": 11}));
+        t.write("a", numbered(20).replace("line 2.", "mine"));
+        t.model.push(replies.into_iter().chain([say("ok")]));
+        t.turn("go").done();
+        assert_eq!(t.read("a"), new.replace("line 2.", "mine"));
+    }
+}
+
+#[test]
+fn hundreds_of_hunks_land_in_an_editor_that_takes_no_versions() {
+    let all = json!({"path": "a", "old_text": "foo", "new_text": "bar", "replace_all": true});
+    let mut t = Setup::new().capabilities(json!({})).file("a", "foo()\nkeep\n".repeat(500)).start();
+    t.open("a");
+    assert!(t.tool("edit_file", all).ok);
+    assert_eq!(t.buffer("a"), "bar()\nkeep\n".repeat(500));
+}

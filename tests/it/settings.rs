@@ -24,11 +24,13 @@ fn a_broken_file_stops_everything_until_it_is_mended() {
         ("../home/config.toml", &b"mode = \"plan\"\nsandbox = = true\n"[..], "config.toml:2"),
         ("../home/config.toml", b"\n\nmode = \"plna\"\n", "config.toml:3: `mode`: unknown variant `plna`"),
         (".pilcrow/config.toml", b"\n# caf\xe9\n", "config.toml:2: the file is not UTF-8"),
+        ("../home/config.toml", b"cost_budget = nan", "config.toml:1: `cost_budget` must be a number above 0"),
         (".pilcrow/config.toml", b"deny = [\"!.env\"]\n", "can only add"),
     ] {
         t.write(file, text);
         assert_has(t.raw("pilcrow/session/new", json!({})).unwrap_err().message, cause);
-        assert_has(t.turn("go").message, cause);
+        let prompt = json!({"sessionId": t.session(), "text": "go"});
+        assert_has(t.raw("pilcrow/turn/send", prompt).unwrap_err().message, cause);
         assert_eq!((t.bytes(file), t.model.requests().len()), (text.into(), 0));
         t.write(file, "");
     }
@@ -117,4 +119,23 @@ fn slash_commands_run_in_the_server_and_never_reach_the_model() {
             .pop();
         assert_eq!(t.resume().session_id == first, is_first);
     }
+}
+
+#[test]
+fn a_new_deny_rule_holds_for_the_very_next_attachment() {
+    let mut t = Setup::new().file("s.txt", "dummy-41").file("x.bin", b"\0").replies([say("1"), say("2")]).start();
+    t.turn("hello").done();
+    t.write("../home/config.toml", "deny = [\"./s.txt\"]");
+    t.turn("see @s.txt and @x.bin").done();
+    assert_lacks(t.last_request().text(), "dummy-41");
+}
+
+#[test]
+fn a_new_guard_or_model_setting_leaves_jobs_and_always_alone() {
+    let job = call("run_command", json!({"command": "sleep 600", "background": true}));
+    let mut t = Setup::new().file("a", "1").replies([edit("a", "1", "2"), job, say("ok"), edit("a", "2", "3")]).start();
+    t.turn_answering("go", Decision::Always).done();
+    t.write("../home/config.toml", "max_steps = 1\nthinking = \"low\"");
+    assert_eq!((t.turn("more").reason, t.read("a")), (EndReason::Guard, "3".into()));
+    assert_eq!(t.ask("pilcrow/job/list", json!({}))["jobs"][0]["state"], "running");
 }

@@ -136,10 +136,10 @@ fn the_time_limit_stops_a_stream() {
 
 #[test]
 fn the_same_call_with_the_same_result_stops_at_three() {
-    for reply in [|| read("a"), || read("a").call("list_dir", json!({}))] {
-        let mut t = Setup::new().file("a", "x").start();
+    for reply in [|| read("a"), || read("a").call("list_dir", json!({})), || edit("a", "x", "y"), || run("seq 50000")] {
+        let mut t = Setup::new().file("a", "x").setting("allow_commands", ["seq"]).setting("max_steps", 9).start();
         t.model.otherwise(move |_| reply());
-        assert_eq!((t.turn("go").reason, t.model.requests().len()), (EndReason::Guard, 3));
+        assert_eq!((t.turn_answering("go", Decision::Reject).reason, t.model.requests().len()), (EndReason::Guard, 3));
     }
 }
 
@@ -260,4 +260,13 @@ fn logs_have_spans_with_tokens_and_no_prompt_or_key() {
     assert_eq!(closed("turn")["span"]["reason"], "Done");
     assert_has(t.log(), "settings changed");
     ["dummy-key", "prompt-text", "reply-text", "file-text"].iter().for_each(|private| assert_lacks(t.log(), private));
+}
+
+#[test]
+fn a_cancel_that_follows_a_prompt_at_once_stops_it() {
+    let mut t = Setup::new().file("a", "x").replies([say("so").stall()]).start();
+    let session = t.session();
+    drop(t.link.start("pilcrow/turn/send", json!({"sessionId": session, "text": "fix @a"})));
+    t.cancel();
+    assert_eq!(t.finish().reason, EndReason::Cancelled);
 }

@@ -122,3 +122,25 @@ fn rewind_forks_before_a_prompt_and_takes_the_later_changes_back() {
     t.undo(&turns[0]);
     assert_eq!(t.read("a"), "0\n\nmine\n");
 }
+
+#[test]
+fn the_files_of_a_move_are_undone_together_or_not_at_all() {
+    let mut t = Setup::new().mode(Mode::Auto).file("a", "text").start();
+    let moved = |from: &str, to: &str| call("move_file", json!({"path": from, "to": to}));
+    let turn = turn_of(&mut t, [moved("a", "b"), moved("b", "c"), edit("c", "text", "more")]);
+    t.write("a", "mine");
+    assert_eq!((t.undo(&turn).conflicts.len(), t.sh("cat a c")), (1, "minemore".into()));
+    t.sh("rm a");
+    t.ask("pilcrow/turn/undo", json!({"turnId": turn, "hunks": ["h5"]}));
+    assert_eq!(t.sh("ls; cat a"), "a\ntext");
+}
+
+#[test]
+fn the_undo_command_passes_over_a_turn_that_is_all_conflicts() {
+    let mut t = Setup::new().mode(Mode::Auto).file("a", "1").file("b", "1").start();
+    for file in ["b", "a"] {
+        turn_of(&mut t, [edit(file, "1", "2")]);
+    }
+    t.write("a", "mine");
+    assert_eq!((t.turn("/undo").text(), t.sh("cat a b")), ("Undid the changes to b.".into(), "mine1".into()));
+}

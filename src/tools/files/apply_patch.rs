@@ -52,9 +52,13 @@ async fn add(kit: &Kit, section: Section, proposal: &mut Proposal) -> Result<()>
     };
     let mut moved = None;
     match section {
-        Section::Add { text, .. } => {
-            draft.new = draft.base.with_text(crate::text::rewrite(draft.base.text().unwrap_or(&"".into()), &text));
+        // Deleting a file and adding it again is a rewrite, and must keep what the user has written since it was read.
+        Section::Add { text, .. }
+            if draft.base != FileContent::Missing && proposal.moves.iter().all(|(from, _)| *from != path) =>
+        {
+            draft = write_file::draft(kit, &name, text).await?;
         }
+        Section::Add { text, .. } => draft.new = draft.base.with_text(text.into()),
         Section::Delete { .. } => draft.new = FileContent::Missing,
         Section::Update { move_to, chunks, .. } => {
             draft.new = patched(&name, draft.new, chunks).await?;
@@ -64,7 +68,10 @@ async fn add(kit: &Kit, section: Section, proposal: &mut Proposal) -> Result<()>
                     proposal.drafts.iter().all(|draft| draft.path != to),
                     "Two files would move to one path."
                 );
-                proposal.moves.push((path, to.clone()));
+                match proposal.moves.iter_mut().find(|(_, earlier)| *earlier == path) {
+                    Some((_, earlier)) => *earlier = to.clone(),
+                    None => proposal.moves.push((path, to.clone())),
+                }
                 moved = Some(Draft {
                     path: to,
                     base: FileContent::Missing,

@@ -1,6 +1,7 @@
 //! `read_file`
 
 use std::io::{BufRead, BufReader, Read};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -40,10 +41,19 @@ pub struct Window {
     pub limit: Option<usize>,
 }
 
-/// What was read, and the file's whole text if it could be the base of an edit.
+/// What was read.
 pub struct Reading {
     pub content: Content,
-    pub text: Option<Rope>,
+    /// A text file, and the bytes of it that are shown in full.
+    shown: Option<(Rope, Range<usize>)>,
+}
+
+impl Reading {
+    /// The content, after noting that the model has seen it.
+    pub fn for_model(self, kit: &Kit, path: &Path) -> Content {
+        self.shown.into_iter().for_each(|(text, shown)| kit.edits.seen.read(path, &text, shown));
+        self.content
+    }
 }
 
 const DESCRIPTION: &str = "Read a text file, with the user's unsaved changes, or an image.";
@@ -59,28 +69,25 @@ pub fn unrecorded_tool(kit: &Arc<Kit>) -> Arc<dyn Tool> {
 
 async fn run(kit: Arc<Kit>, Arguments { path, offset, limit }: Arguments, records: bool) -> Result<Content> {
     let path = kit.workspace.resolve(&path, Access::Read)?;
-    let Reading { content, text } = read(&kit.workspace, &path, Window { offset, limit }).await?;
-    if let Some(text) = text.filter(|_| records) {
-        kit.edits.saw(&path, text);
-    }
-    Ok(content)
+    let reading = read(&kit.workspace, &path, Window { offset, limit }).await?;
+    Ok(if records { reading.for_model(&kit, &path) } else { reading.content })
 }
 
 /// A bounded page of a file, or a picture.
 pub async fn read(workspace: &Workspace, path: &Path, window: Window) -> Result<Reading> {
     let name = workspace.display(path);
-    let plain = |text: String| Reading { content: text.into(), text: None };
+    let plain = |text: String| Reading { content: text.into(), shown: None };
     if !workspace.documents.is_open(path) && path.metadata().is_ok_and(|file| file.len() > MAX_LOADED_BYTES) {
         let (file, _) = disk::open(path)?.with_context(|| format!("{name} does not exist."))?;
         return offload(usize::MAX, move || page_of_stream(file, window)).await.map(plain).context(name);
     }
     match workspace.read(path).await?.content {
         FileContent::Missing => bail!("{name} does not exist."),
-        FileContent::Text(text, _) => Ok(Reading { content: page_of_text(&text, window)?.into(), text: Some(text) }),
+        FileContent::Text(text, _) => page_of_text(text, window),
         FileContent::Bytes(bytes) => match Image::of(&bytes).transpose().with_context(|| name.clone())? {
             Some(image) => Ok(Reading {
                 content: Content { text: format!("{name} is this picture."), images: vec![image] },
-                text: None,
+                shown: None,
             }),
             None => {
                 let page = offload(bytes.len(), move || page_of_stream(&*bytes, window)).await.context(name)?;
@@ -90,11 +97,11 @@ pub async fn read(workspace: &Workspace, path: &Path, window: Window) -> Result<
     }
 }
 
-fn page_of_text(text: &Rope, window: Window) -> Result<String> {
+fn page_of_text(text: Rope, window: Window) -> Result<Reading> {
     let total = text.len_lines() - usize::from(text.line(text.len_lines() - 1).len_bytes() == 0);
     let mut page = Page::new(window);
     if total == 0 {
-        return Ok("[The file is empty.]".into());
+        return Ok(Reading { content: "[The file is empty.]".into(), shown: Some((text, 0..0)) });
     }
     ensure!(page.first <= total, "The file has only {total} lines.");
     for line in text.lines_at(page.first - 1).take(total + 1 - page.first) {
@@ -103,7 +110,10 @@ fn page_of_text(text: &Rope, window: Window) -> Result<String> {
             break;
         }
     }
-    Ok(page.finish(Some(total)))
+    let shown = text.line_to_byte(page.first - 1)..text.line_to_byte(page.first - 1 + page.count);
+    // A page in which a line was cut is longer or shorter than its lines, and shows them only in part.
+    let shown = (page.text.len() == shown.len()).then_some((text, shown));
+    Ok(Reading { content: page.finish(Some(total)).into(), shown })
 }
 
 fn page_of_stream(bytes: impl Read, window: Window) -> Result<String> {

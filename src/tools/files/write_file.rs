@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -31,14 +31,18 @@ async fn run(kit: Arc<Kit>, Arguments { path, content }: Arguments, call: Call) 
 
 /// The base is the text that the model last read, so that what the user has written since is merged, not overwritten.
 pub(super) async fn draft(kit: &Kit, name: &str, content: String) -> Result<Draft> {
+    ensure!(!name.ends_with('/'), "{name} names a folder. Folders are made with the files in them.");
     let (path, now) = target(kit, name).await?;
     if now.content == FileContent::Missing {
         return Ok(Draft { path, base: FileContent::Missing, new: FileContent::utf8(&content) });
     }
     let current = text_of(name, &now.content)?;
-    let base = kit.edits.seen(&path).or_else(|| current.chars().all(char::is_whitespace).then_some(current));
-    let base = base
-        .with_context(|| format!("{name} exists, and you have not read it. Read it first, so that nothing is lost."))?;
+    let base = kit.edits.seen.whole(&path).or_else(|| current.chars().all(char::is_whitespace).then_some(current));
+    let base = base.with_context(|| {
+        format!(
+            "{name} exists, and you have not read it to the end. Read it first, so that nothing is lost, or edit it."
+        )
+    })?;
     let old = base.clone();
     let new = offload(content.len(), move || rewrite(&old, &content)).await;
     Ok(Draft { path, base: now.content.with_text(base), new: now.content.with_text(new) })
