@@ -64,14 +64,12 @@ pub mod process;
 #[doc(hidden)]
 pub mod protocol;
 #[doc(hidden)]
-#[allow(rustdoc::broken_intra_doc_links, reason = "its links are to hidden items")]
 pub mod provider;
 #[doc(hidden)]
 pub mod seam;
 #[doc(hidden)]
 pub mod text;
 #[doc(hidden)]
-#[allow(rustdoc::private_intra_doc_links, reason = "its links are to private items")]
 pub mod tools;
 #[doc(hidden)]
 pub mod watch;

@@ -54,7 +54,7 @@ impl Turn<'_> {
 
     /// An error means that the tool was not called.
     async fn attempt(&self, call: &ToolCall) -> Result<ToolResult> {
-        const CANCELLED: &str = "Cancelled by the user before it ran.";
+        const CANCELLED: &str = "Cancelled before it ran.";
         ensure!(!self.cancel.is_cancelled(), CANCELLED);
         let tool = self.agent.tool(&call.name)?;
         let mut arguments = arguments(call)?;
@@ -77,7 +77,7 @@ impl Turn<'_> {
             Effect::ChangesAndReports => running.await,
             effect => self.cancel.run_until_cancelled(running).await.unwrap_or_else(|| {
                 Err(anyhow!(
-                    "Cancelled by the user{}.",
+                    "Cancelled{}.",
                     if effect == Effect::Changes { "; it may have run in part" } else { "" }
                 ))
             }),

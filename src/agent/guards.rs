@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::conversation::{ToolCall, ToolResult};
+use crate::process::Spill;
 use crate::protocol::Usage;
 
 const MAX_REPEATS: u32 = 3;
@@ -86,7 +87,7 @@ impl Run {
 
 /// A result without the lines that name its spill file, which is a new one each time.
 fn gist(result: &ToolResult) -> Vec<&str> {
-    result.content.text.lines().filter(|line| !line.contains("/pilcrow-output-")).collect()
+    result.content.text.lines().filter(|line| !Spill::is_named_in(line)).collect()
 }
 
 fn hash(value: impl Hash) -> u64 {

@@ -42,6 +42,11 @@ impl Spill {
         self.0.folder.path()
     }
 
+    /// Whether a line names a spill file, of any session.
+    pub fn is_named_in(line: &str) -> bool {
+        line.contains("/output-") && TemporaryFolder::parent().to_str().is_some_and(|folder| line.contains(folder))
+    }
+
     /// The text itself if it is short, else its head and tail around a marker that names the file with all of it.
     pub fn bound(&self, text: String) -> String {
         if text.len() <= Self::LIMIT {

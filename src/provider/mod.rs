@@ -1,6 +1,6 @@
 //! Models over HTTP.
 //!
-//! [`connect`] turns the settings into an endpoint and a model. `request` makes a conversation into bytes and `reply`
+//! `connect` turns the settings into an endpoint and a model. `request` makes a conversation into bytes and `reply`
 //! makes bytes into a reply; all that differs between the four APIs is in `wire`. `remote` joins them, with retries.
 
 mod adapt;

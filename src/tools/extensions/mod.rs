@@ -70,7 +70,7 @@ impl Extensions {
     }
 }
 
-/// Starts the MCP servers outside any session, and ends them. Returns what [`Servers::health`] does.
+/// Starts the MCP servers outside any session, and ends them. Returns what `Servers::health` does.
 pub async fn check_servers(config: &Config, root: &Path) -> Result<Vec<(String, Result<usize>)>> {
     let unheard = Events::new(SessionId::default(), Arc::new(drop));
     Servers::start(host(Arc::new(config.clone()), root, unheard), Vec::new()).await.health()
