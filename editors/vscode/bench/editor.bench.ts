@@ -131,7 +131,12 @@ for (const turns of [1, 100]) {
         ),
         `Reply ${turn}.`,
       );
-      await promisify(execFile)(BINARY, ["run", "--session", "long", `Prompt ${turn}`], { cwd: editor.workspace, env });
+      const run = promisify(execFile)(BINARY, ["run", "--session", "long", `Prompt ${turn}`], {
+        cwd: editor.workspace,
+        env,
+      });
+      run.child.stdin?.end();
+      await run;
     }
 
     await editor.command("Show Sessions");

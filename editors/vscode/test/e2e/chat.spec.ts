@@ -17,7 +17,7 @@ test("a reply streams, and can be steered and cancelled", async ({ start, model 
     await expect(editor.status.getByRole("button")).toHaveAttribute("aria-label", "pilcrow is working");
     rest.open();
     await editor.finished("const a = 1;");
-    await expect(editor.panel.getByRole("group", { name: "Usage" })).toContainText("2.4K in · 120 out");
+    await expect(editor.panel.getByRole("group", { name: "Usage" })).toContainText(/\dK in · 120 out/);
   });
 
   await test.step("thinking is folded, code can be copied, and a path opens its file", async () => {

@@ -94,7 +94,9 @@ export class Model {
       }
     }
     delta({}, calls > 0 ? "tool_calls" : "stop");
-    event({ choices: [], usage: { prompt_tokens: 2400, completion_tokens: 120 } });
+    // A count far below the prompt's size would tell pilcrow that the prompt was cut.
+    const prompt_tokens = Math.max(2400, Number(request.headers["content-length"]) >> 2);
+    event({ choices: [], usage: { prompt_tokens, completion_tokens: 120 } });
     return response.end("data: [DONE]\n\n");
   }
 }
