@@ -5,7 +5,7 @@ import { gate, tool } from "../support/model";
 const run = (command: string, more = {}) => tool("run_command", { command, ...more });
 
 test("commands are approved, rejected, always allowed and killed", async ({ start, model }) => {
-  const editor = await start();
+  const editor = await start({ files: { "wait.sh": "echo waiting now; sleep 3000" } });
   const { approval } = editor;
 
   await test.step("once, and rejected with a comment", async () => {
@@ -26,8 +26,8 @@ test("commands are approved, rejected, always allowed and killed", async ({ star
   await test.step("a hidden panel notifies, and always is not asked again", async () => {
     const hidden = gate();
     model.script(
-      [hidden, run("sleep 3000", { background: true })],
-      run("sleep 3000", { background: true }),
+      [hidden, run("sh wait.sh", { background: true })],
+      run("sh wait.sh", { background: true }),
       "Both started.",
     );
     await editor.send("Wait twice");
@@ -43,8 +43,19 @@ test("commands are approved, rejected, always allowed and killed", async ({ star
     const jobs = editor.page.locator('[id="pilcrow.pilcrow.jobs"]');
     await expect(jobs).toContainText("2 jobs");
     await jobs.click();
-    await editor.option("sleep 3000").getByRole("button", { name: "Kill" }).click();
+    await editor.option("sh wait.sh").getByRole("button", { name: "Kill" }).click();
     await expect(jobs).toContainText("1 job");
+    await jobs.click();
+    await editor.choose("sh wait.sh");
+    await expect(editor.page.locator(".part.panel")).toContainText(/waiting\snow/);
+  });
+
+  await test.step("always can be taken back", async () => {
+    await editor.command("Revoke Allowed Commands");
+    await editor.choose("sh wait.sh");
+    model.script(run("sh wait.sh", { background: true }));
+    await editor.send("Once more");
+    await expect(approval).toContainText("sh wait.sh");
   });
 });
 

@@ -134,6 +134,34 @@ test("the agent reads unsaved text and whatever is attached", async ({ start, mo
   });
 });
 
+test("scrolling up reaches the start of a long session", async ({ start, model }) => {
+  const editor = await start({ files: { "a.txt": "line\n".repeat(1100) }, config: "context_window = 1000000" });
+  for (let turn = 0; turn < 11; turn++) {
+    model.script(
+      Array.from({ length: 100 }, (_, call) =>
+        tool("read_file", { path: "a.txt", offset: 100 * turn + call + 1, limit: 1 }),
+      ),
+      `Reply ${turn}.`,
+    );
+    await editor.send(`Prompt ${turn}.`);
+    await editor.finished(`Reply ${turn}.`);
+  }
+  await editor.send("/new");
+  await editor.panel.getByRole("navigation").getByRole("button", { name: "Prompt 0." }).click();
+  await expect(editor.chat.getByText("Reply 10.")).toBeInViewport();
+  await expect(editor.chat).not.toContainText("Prompt 0.");
+
+  await editor.chat.evaluate(async (chat) => {
+    while (!chat.textContent.includes("Prompt 0.")) {
+      chat.scrollTop = 0;
+      await new Promise(requestAnimationFrame);
+    }
+  });
+  await expect(editor.chat.locator(".tool")).toHaveCount(1100);
+  await editor.button("Go to the end").click();
+  await expect(editor.chat.getByText("Reply 10.")).toBeInViewport();
+});
+
 test("sessions can be configured, rewound, renamed, resumed and deleted", async ({ start, model }) => {
   const editor = await start({ files: { "a.txt": "old\n" } });
   const { chat, page } = editor;

@@ -44,6 +44,16 @@ test("the agent works with TypeScript's own server", async ({ start, model }) =>
     expect(model.heard("tool")).toContain("Cannot find name 'm'");
   });
 
+  await test.step("the problems can be attached", async () => {
+    await editor.message.fill("@prob");
+    await editor.panel.getByRole("option", { name: "problems" }).click();
+    await expect(editor.button("Remove 2 problems")).toBeVisible();
+    model.script("Noted.");
+    await editor.send("These");
+    await editor.finished("Noted.");
+    expect(model.heard("user")).toContain("Cannot find name 'm'");
+  });
+
   await test.step("navigation", async () => {
     const about = (kind: string) => tool("navigate", { kind, path: "main.ts", line: 2, symbol: "double" });
     model.script(

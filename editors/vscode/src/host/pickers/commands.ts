@@ -6,6 +6,9 @@ import type { Server } from "../server";
 import type { Sessions } from "../sessions";
 import { button, pick } from "./pick";
 
+/** Made when first needed. It goes with the extension host. */
+let jobOutput: vscode.OutputChannel | undefined;
+
 export async function pickJob(server: Server, sessions: Sessions): Promise<void> {
   const lists = sessions.all.map(async ({ sessionId }) => {
     const { jobs } = await server.request("pilcrow/job/list", { sessionId });
@@ -25,7 +28,9 @@ export async function pickJob(server: Server, sessions: Sessions): Promise<void>
     await server.request("pilcrow/job/kill", choice.item.params);
   } else if (choice) {
     const { output } = await server.request("pilcrow/job/output", choice.item.params);
-    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: output, language: "log" }));
+    jobOutput ??= vscode.window.createOutputChannel("pilcrow job");
+    jobOutput.replace(output);
+    jobOutput.show(true);
   }
 }
 
