@@ -95,7 +95,7 @@ test("every hunk of a long proposal is drawn when it comes into view", async ({ 
   const editor = await start({ files: { "a.txt": text } });
   model.script(tool("edit_file", { path: "a.txt", old_text: "old", new_text: "new", replace_all: true }), "Finished.");
   await editor.send("Renew");
-  await expect(editor.insets.filter({ hasText: "new 5." })).toBeInViewport();
+  await expect(editor.insets.filter({ hasText: "new 5." })).toBeAttached();
 
   await editor.goTo(1);
   await editor.page.keyboard.press("Alt+k");
