@@ -26,5 +26,7 @@ fn frames(pieces: &[&[u8]]) -> Vec<Result<Bytes, FrameError>> {
         input.extend_from_slice(piece);
         frames.extend(std::iter::from_fn(|| decoder.next(&mut input)));
     }
+    // How many broken headers are noticed within a message that is being skipped does not matter.
+    frames.dedup_by(|next, kept| kept.is_err() && *next == Err(FrameError::Header));
     frames
 }
