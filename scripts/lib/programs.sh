@@ -63,7 +63,7 @@ from_debian() {
   ((EUID == 0)) && command -v apt-get >/dev/null || return
   echo "installing $package with apt-get" >&2
   apt-get update -qq >&2 &&
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "$package" >/dev/null &&
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes "$package" >/dev/null &&
     usable "$1"
 }
 
