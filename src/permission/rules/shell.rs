@@ -46,7 +46,7 @@ fn flat_tokens(line: &str, options: &ParserOptions) -> Option<Vec<Token>> {
     let substitutions: usize = ["$(", "${", "$["].iter().map(|opener| line.matches(opener).count()).sum();
     // Bash joins continued lines before it reads `$(`, and the parser does so afterwards.
     let is_obscure = line.contains("$\\\n") || line.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t'));
-    if line.len() > MAX_LINE_BYTES || substitutions > MAX_NESTING || is_obscure {
+    if line.len() > MAX_LINE_BYTES || substitutions > MAX_NESTING || is_obscure || breaks_the_parser(line) {
         return None;
     }
     let tokens = brush_parser::uncached_tokenize_str(line, &options.tokenizer_options()).ok()?;
@@ -60,6 +60,13 @@ fn flat_tokens(line: &str, options: &ParserOptions) -> Option<Vec<Token>> {
         }
     }
     (openers <= MAX_NESTING).then_some(tokens)
+}
+
+/// The parser can loop for ever on a here-document with an empty tag, and panics on a huge number after `~`.
+fn breaks_the_parser(line: &str) -> bool {
+    let joined = line.replace("\\\n", "");
+    let is_huge = |rest: &str| rest.trim_start_matches(['+', '-']).bytes().take_while(u8::is_ascii_digit).count() > 9;
+    joined.contains("<<") || joined.split('~').skip(1).any(is_huge)
 }
 
 fn words(command: &Command, options: &ParserOptions) -> Option<Vec<Word>> {

@@ -35,6 +35,22 @@ fn an_allowed_command_cannot_bring_another_along() {
 }
 
 #[test]
+fn a_line_that_would_hang_or_panic_the_parser_asks() {
+    let mut t = Setup::new().setting("allow_commands", ["echo"]).start();
+    for line in [
+        "echo <<'' ",
+        "echo $(a <<'' ",
+        "echo <\\\n<'' ",
+        "echo rg ~99999999999999999999999",
+        "echo rg ~+99999999999999999999999",
+        "echo rg ~\\\n-99999999999999999999999",
+    ] {
+        asked(&mut t, line, Decision::Reject);
+    }
+    assert_eq!(unasked(&mut t, "echo '<' a~2").output, "< a~2\n");
+}
+
+#[test]
 fn always_lasts_in_this_workspace_until_it_is_revoked() {
     let mut t = Setup::new().start();
     assert_eq!(asked(&mut t, "echo one", Decision::Always).always.as_deref(), Some("echo"));
