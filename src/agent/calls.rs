@@ -76,10 +76,7 @@ impl Turn<'_> {
         let outcome = match tool.effect() {
             Effect::ChangesAndReports => running.await,
             effect => self.cancel.run_until_cancelled(running).await.unwrap_or_else(|| {
-                Err(anyhow!(
-                    "Cancelled{}.",
-                    if effect == Effect::Changes { "; it may have run in part" } else { "" }
-                ))
+                Err(anyhow!("Cancelled{}.", if effect == Effect::Changes { "; it may have run in part" } else { "" }))
             }),
         };
 

@@ -164,36 +164,42 @@ impl Sent {
 
     /// The verdict, if the texts show which of them the edit's positions were applied to.
     fn traced_in(&self, texts: &[Rope]) -> Option<Verdict> {
-        let mut targets = vec![self.target(&self.base)];
+        let mut targets: Vec<(&Rope, Rope)> = Vec::new();
+        // An editor may report an edit's splices one after another. The texts between them are not the user's.
         let mut steps_left = 0;
-        for text in texts {
-            if let Some(Target { text: typed, result, .. }) = targets.iter().rfind(|target| target.result == *text) {
+        for (before, text) in std::iter::once(&self.base).chain(texts).zip(texts) {
+            let ends = steps_left > 0 && targets.iter().any(|(_, result)| result == text);
+            let begins = !ends && self.is_first_step(before, text);
+            if begins || steps_left == 0 {
+                targets.push((before, self.blindly(before, &self.edits)));
+            }
+            steps_left = if begins { self.edits.len() - 1 } else { usize::saturating_sub(steps_left, 1) };
+            if let Some((typed, result)) = targets.iter().rfind(|(_, result)| result == text) {
                 let merged = rebased(&self.hunks, typed);
                 let was_right =
                     merged.iter().all(|hunk| !hunk.conflict) && apply(typed, &hunk::splices(&merged)) == *result;
-                let misapplied = Verdict::Misapplied { right: typed.clone(), wrong: result.clone() };
+                let misapplied = Verdict::Misapplied { right: Rope::clone(typed), wrong: result.clone() };
                 return Some(if was_right { Verdict::Plain(Applied::Landed) } else { misapplied });
-            }
-            // An editor reports an edit's splices one after another, with no typing between them.
-            if steps_left > 0 {
-                steps_left -= 1;
-            } else if targets.last().is_some_and(|target| target.begins_with(text)) {
-                steps_left = self.edits.len() - 2;
-            } else {
-                targets.push(self.target(text));
             }
         }
         None
     }
 
-    fn target(&self, text: &Rope) -> Target {
+    /// Whether a change is the first of several that make the edit, from either end.
+    fn is_first_step(&self, before: &Rope, after: &Rope) -> bool {
+        let [first, .., last] = &self.edits[..] else { return false };
+        before != after
+            && [first, last].into_iter().any(|edit| self.blindly(before, std::slice::from_ref(edit)) == *after)
+    }
+
+    /// What an editor gets by applying positions to a text that they may not be meant for.
+    fn blindly(&self, text: &Rope, edits: &[TextEdit]) -> Rope {
         let offset = |position| self.encoding.floor(text, position);
         let splice = |edit: &TextEdit| Splice {
             range: offset(edit.range.start)..offset(edit.range.end),
             text: edit.new_text.clone(),
         };
-        let splices: Vec<_> = self.edits.iter().map(splice).collect();
-        Target { text: text.clone(), result: apply(text, &splices), splices }
+        apply(text, &edits.iter().map(splice).collect::<Vec<_>>())
     }
 
     /// Whether the edit is there though the expected text never was: the editor may have changed the line ends, or
@@ -204,21 +210,6 @@ impl Sent {
                 || rebased(&self.inverse, last).iter().all(|hunk| !hunk.conflict && !hunk.texts().0.is_empty())
                     && rebased(&self.hunks, last).iter().all(|hunk| hunk.conflict)
         })
-    }
-}
-
-/// A text that the edit may have been applied to, and what that would give.
-struct Target {
-    text: Rope,
-    splices: Vec<Splice>,
-    result: Rope,
-}
-
-impl Target {
-    /// Whether an editor that makes the splices one by one, from either end, holds this text after the first.
-    fn begins_with(&self, text: &Rope) -> bool {
-        let [first, .., last] = &self.splices[..] else { return false };
-        [first, last].into_iter().any(|splice| apply(&self.text, [splice]) == *text)
     }
 }
 

@@ -81,11 +81,16 @@ impl User {
         self.change(vec![(start..end, String::new())]);
     }
 
-    /// Sends the changes that have been held back, and takes in the server's writes.
-    pub fn flush(&mut self) {
+    /// Sends the changes that have been held back.
+    pub fn send_changes(&mut self) {
         for (version, changes) in std::mem::take(&mut self.unsent) {
             self.documents.change(&paths::to_uri(&self.path), version, changes);
         }
+    }
+
+    /// The same, and takes in the server's writes.
+    pub fn flush(&mut self) {
+        self.send_changes();
         if self.kind == Kind::Closed {
             self.text = std::fs::read_to_string(&self.path).unwrap();
         }
@@ -178,7 +183,7 @@ impl Flaky {
             if user.random.bool() {
                 user.flush();
             }
-            user.random.choice([0, 0, 1, 90, 5000]).unwrap()
+            user.random.choice([0, 0, 0, 1, 1, 90, 90, 2500]).unwrap()
         };
         tokio::time::sleep(Duration::from_millis(wait)).await;
     }

@@ -5,13 +5,16 @@
 mod editor;
 
 use std::collections::HashSet;
+use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use editor::{Flaky, Kind, User};
 use fastrand::Rng;
+use futures::FutureExt;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{Draft, Edits};
 use crate::config::Config;
@@ -27,13 +30,15 @@ use crate::workspace::{Documents, Workspace, paths};
 #[test]
 fn no_interleaving_loses_a_keystroke() {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (first, cases): (u64, u64) = (number("PILCROW_SEED", 0), number("PILCROW_CASES", 300));
+    let (first, cases): (u64, u64) = (number("PILCROW_SEED", 0), number("PILCROW_CASES", 1000));
     let folder = tempfile::tempdir().unwrap();
     let (root, store) = (folder.path().canonicalize().unwrap(), Store::in_memory().unwrap());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
-    for seed in first..first + cases {
-        runtime.block_on(Case::new(seed, &root, &store).run());
-    }
+    let environment = [("PILCROW_HOME", root.join("home"))].into_iter().collect();
+    let config = Config::load(&environment, None, &serde_json::Value::Null).unwrap();
+    let run = |seed| AssertUnwindSafe(Case::new(seed, &root, &store, &config).run()).catch_unwind();
+    let failed: Vec<_> = (first..first + cases).filter(|&seed| runtime.block_on(run(seed)).is_err()).collect();
+    assert!(failed.is_empty(), "seeds {failed:?} failed");
 }
 
 struct Case {
@@ -49,7 +54,7 @@ struct Case {
 }
 
 impl Case {
-    fn new(seed: u64, root: &Path, store: &Store) -> Self {
+    fn new(seed: u64, root: &Path, store: &Store, config: &Config) -> Self {
         let mut random = Rng::with_seed(seed);
         let documents = Arc::new(Documents::new(random.choice([Encoding::Utf8, Encoding::Utf16]).unwrap()));
         let kind = random.choice([Kind::Honest, Kind::Lying, Kind::Blind, Kind::Closed]).unwrap();
@@ -61,25 +66,23 @@ impl Case {
         let workspace = Arc::new(Workspace::new(&[root.to_owned()], &[], documents, editor.clone()).unwrap());
         let events = Events::new("s".into(), Arc::new(drop));
         let log = Arc::new(store.create("w", None, &Transcript::default()).unwrap());
-        let environment = [("PILCROW_HOME", root.join("home"))].into_iter().collect();
-        let config = Config::load(&environment, None, &serde_json::Value::Null).unwrap();
-        let edits = Arc::new(Edits::new(workspace, Gate::new(events.clone(), Mode::Ask), events, log, &config));
+        let edits = Arc::new(Edits::new(workspace, Gate::new(events.clone(), Mode::Ask), events, log, config));
         Self { seed, random, editor, edits, path, marks: 0, rejected: HashSet::new(), turns: Vec::new() }
     }
 
     async fn run(mut self) {
         let editor = self.editor.clone();
-        let sender = tokio::spawn(async move {
+        let _sender = AbortOnDropHandle::new(tokio::spawn(async move {
             loop {
                 tokio::time::sleep(Duration::from_millis(150)).await;
-                editor.0.lock().flush();
+                editor.0.lock().send_changes();
             }
-        });
+        }));
         let (original, is_busy) = (self.text(), !self.seed.is_multiple_of(3));
         self.editor.0.lock().is_busy = is_busy;
-        for _ in 0..self.random.usize(1..4) {
+        for _ in 0..self.few() {
             self.turns.push(TurnId::random());
-            for _ in 0..self.random.usize(1..4) {
+            for _ in 0..self.few() {
                 self.propose().await;
             }
             if is_busy && self.random.bool() {
@@ -97,7 +100,6 @@ impl Case {
             original,
             self.text()
         );
-        sender.abort();
         self.edits.ledger.log.delete().unwrap();
     }
 
@@ -166,6 +168,11 @@ impl Case {
                 self.check();
             }
         }
+    }
+
+    /// Mostly one, so that there can be many cases.
+    fn few(&mut self) -> usize {
+        self.random.choice([1, 1, 1, 1, 1, 2, 2, 3]).unwrap()
     }
 
     fn user_acts(&mut self) {
