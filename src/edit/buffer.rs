@@ -117,9 +117,8 @@ async fn send(workspace: &Workspace, buffer: &Buffer, splices: &[Splice], cancel
             () = sleep_until(deadline) => true,
         };
         let texts = trail.texts();
-        let has_landed = texts.contains(&sent.expected);
         if is_blind
-            && (has_landed || answer == Some(Ok(())))
+            && answer == Some(Ok(()))
             && let Some(verdict) = sent.traced_in(&texts)
         {
             return verdict;
@@ -127,7 +126,8 @@ async fn send(workspace: &Workspace, buffer: &Buffer, splices: &[Splice], cancel
         let applied = match &answer {
             Some(Err(_)) if !texts.is_empty() || buffer.has_moved() => Applied::Moved,
             Some(Err(reason)) if is_late => Applied::Refused(reason.clone()),
-            _ if has_landed => Applied::Landed,
+            None if is_blind && !is_late => continue,
+            _ if texts.contains(&sent.expected) => Applied::Landed,
             Some(Ok(())) if (is_late || !is_blind) && sent.is_in(&texts) => Applied::Landed,
             Some(Ok(())) if is_late && !is_blind && !texts.is_empty() => Applied::Moved,
             _ if is_late => Applied::Unconfirmed,
@@ -164,32 +164,28 @@ impl Sent {
 
     /// The verdict, if the texts show which of them the edit's positions were applied to.
     fn traced_in(&self, texts: &[Rope]) -> Option<Verdict> {
-        let mut targets: Vec<(&Rope, Rope)> = Vec::new();
-        // An editor may report an edit's splices one after another. The texts between them are not the user's.
-        let mut steps_left = 0;
-        for (before, text) in std::iter::once(&self.base).chain(texts).zip(texts) {
-            let ends = steps_left > 0 && targets.iter().any(|(_, result)| result == text);
-            let begins = !ends && self.is_first_step(before, text);
-            if begins || steps_left == 0 {
-                targets.push((before, self.blindly(before, &self.edits)));
-            }
-            steps_left = if begins { self.edits.len() - 1 } else { usize::saturating_sub(steps_left, 1) };
-            if let Some((typed, result)) = targets.iter().rfind(|(_, result)| result == text) {
-                let merged = rebased(&self.hunks, typed);
-                let was_right =
-                    merged.iter().all(|hunk| !hunk.conflict) && apply(typed, &hunk::splices(&merged)) == *result;
-                let misapplied = Verdict::Misapplied { right: Rope::clone(typed), wrong: result.clone() };
-                return Some(if was_right { Verdict::Plain(Applied::Landed) } else { misapplied });
-            }
-        }
-        None
+        let texts: Vec<_> = std::iter::once(&self.base).chain(texts).collect();
+        // The latest is taken, since the user may have made a change like it just before.
+        let (typed, result) = (1..texts.len()).rev().find_map(|end| {
+            // An editor reports the edit as one change for each splice, or as one for all.
+            let stepwise =
+                end.checked_sub(self.edits.len()).filter(|&start| self.is_first_step(texts[start], texts[start + 1]));
+            let mut starts = stepwise.into_iter().chain([end - 1]).map(|start| texts[start]);
+            starts.find(|typed| self.blindly(typed, &self.edits) == *texts[end]).map(|typed| (typed, texts[end]))
+        })?;
+        let merged = rebased(&self.hunks, typed);
+        let was_right = merged.iter().all(|hunk| !hunk.conflict) && apply(typed, &hunk::splices(&merged)) == *result;
+        Some(if was_right {
+            Verdict::Plain(Applied::Landed)
+        } else {
+            Verdict::Misapplied { right: typed.clone(), wrong: result.clone() }
+        })
     }
 
     /// Whether a change is the first of several that make the edit, from either end.
     fn is_first_step(&self, before: &Rope, after: &Rope) -> bool {
         let [first, .., last] = &self.edits[..] else { return false };
-        before != after
-            && [first, last].into_iter().any(|edit| self.blindly(before, std::slice::from_ref(edit)) == *after)
+        [first, last].into_iter().any(|edit| self.blindly(before, std::slice::from_ref(edit)) == *after)
     }
 
     /// What an editor gets by applying positions to a text that they may not be meant for.

@@ -20,7 +20,7 @@ pub enum Kind {
     Honest,
     /// Skips a stale edit, and says that it applied it.
     Lying,
-    /// Takes no versions, and applies whatever comes.
+    /// Takes no versions, and applies whatever comes. It reports an edit before it answers; the others may be late.
     Blind,
     /// The file is not open; typing stands for another program's writes.
     Closed,
@@ -164,6 +164,9 @@ impl Editor for Flaky {
                     .map(|it| (user.offset(it.range.start)..user.offset(it.range.end), it.new_text));
                 let spans = spans.collect();
                 user.change(spans);
+            }
+            if user.kind == Kind::Blind {
+                user.send_changes();
             }
             !refuses && (!is_stale || user.kind == Kind::Lying)
         };

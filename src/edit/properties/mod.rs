@@ -170,9 +170,9 @@ impl Case {
         }
     }
 
-    /// Mostly one, so that there can be many cases.
+    /// How many turns, or proposals in a turn. Most cases have one, so that there can be many.
     fn few(&mut self) -> usize {
-        self.random.choice([1, 1, 1, 1, 1, 2, 2, 3]).unwrap()
+        if self.seed % 13 == 1 { self.random.usize(1..4) } else { 1 }
     }
 
     fn user_acts(&mut self) {
