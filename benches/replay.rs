@@ -51,61 +51,72 @@ struct Change {
     expected: Rope,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    Applied,
+    Refused,
+    /// The result is not the later release, but is a right reading of the very same call: the drift erased whether a
+    /// new line had tabs or spaces, or made the quote an exact one of another place.
+    Undecidable,
+    Wrong,
+}
+
 fn main() {
     let folder = tempfile::tempdir().unwrap();
-    let changes: Vec<_> = RELEASES
-        .iter()
-        .flat_map(|(name, old, new)| changes(&fetch(folder.path(), name, old), &fetch(folder.path(), name, new)))
-        .collect();
-    println!(
-        "{} changes.\n\n| quote | edits | applied | refused | wrongly applied |\n|---|---:|---:|---:|---:|",
-        changes.len()
-    );
+    let source = |name, version| fetch(folder.path(), name, version);
+    let changes: Vec<_> =
+        RELEASES.iter().flat_map(|(name, old, new)| changes(&source(name, old), &source(name, new))).collect();
+    println!("{} changes.\n\n| quote | edits | applied | refused | undecidable | wrongly applied |", changes.len());
+    println!("|---|---:|---:|---:|---:|---:|");
     let mut all_right = true;
-    let mut report = |name: &str, outcomes: Vec<Option<bool>>| {
-        let count = |wanted| outcomes.iter().filter(|outcome| **outcome == wanted).count();
-        println!("| {name} | {} | {} | {} | {} |", outcomes.len(), count(Some(true)), count(None), count(Some(false)));
-        all_right &= count(Some(false)) == 0;
+    let mut report = |name: &str, outcomes: Vec<Outcome>| {
+        let kinds = [Outcome::Applied, Outcome::Refused, Outcome::Undecidable, Outcome::Wrong];
+        let counts = kinds.map(|kind| format!(" {} |", outcomes.iter().filter(|outcome| **outcome == kind).count()));
+        println!("| {name} | {} |{}", outcomes.len(), counts.concat());
+        all_right &= !outcomes.contains(&Outcome::Wrong);
     };
     for (name, drift) in DRIFTS {
         report(name, changes.iter().filter_map(|change| drifted(change, name, drift)).collect());
     }
-    report(
-        "trailing spaces in the quote",
-        changes.iter().map(|it| outcome(it, &it.text, &it.old.replace('\n', " \n"), &it.new, &it.expected)).collect(),
-    );
+    let trailing =
+        |it: &Change| outcome(it, &it.text, &it.old.replace('\n', "\t\n"), &it.new, &it.expected, str::to_owned);
+    report("trailing whitespace in the quote", changes.iter().map(trailing).collect());
     let crlf = |text: &Rope| Rope::from(text.to_string().replace('\n', "\r\n"));
-    report(
-        "LF for a CRLF file",
-        changes.iter().map(|it| outcome(it, &crlf(&it.text), &it.old, &it.new, &crlf(&it.expected))).collect(),
-    );
+    let in_crlf = |it: &Change| outcome(it, &crlf(&it.text), &it.old, &it.new, &crlf(&it.expected), str::to_owned);
+    report("LF for a CRLF file", changes.iter().map(in_crlf).collect());
     assert!(all_right && changes.len() >= 1000);
 }
 
 /// The outcome, or `None` if the drift does not show in the quote, which then is a clean request for other text.
-fn drifted(change: &Change, name: &str, drift: Drift) -> Option<Option<bool>> {
+fn drifted(change: &Change, name: &str, drift: Drift) -> Option<Outcome> {
     let lines = change.old.lines().chain(change.new.lines()).filter(|line| !line.trim().is_empty());
     let margin = lines
         .map(|line| &line[..line.len() - line.trim_start().len()])
         .reduce(|a, b| &a[..a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count()])?;
-    let [old, new] = [&change.old, &change.new]
-        .map(|text| text.split_inclusive('\n').map(|line| drift(line, margin)).collect::<String>());
-    (name == "clean" || old != change.old).then(|| outcome(change, &change.text, &old, &new, &change.expected))
+    let drift = |text: &str| text.split_inclusive('\n').map(|line| drift(line, margin)).collect::<String>();
+    let (old, new) = (drift(&change.old), drift(&change.new));
+    (name == "clean" || old != change.old).then(|| outcome(change, &change.text, &old, &new, &change.expected, drift))
 }
 
-/// Whether the edit gave the right text, or `None` if it was refused.
-fn outcome(change: &Change, text: &Rope, old: &str, new: &str, expected: &Rope) -> Option<bool> {
-    let result = replace(text, old, new, Occurrences::OnlyOne).ok()?;
-    if result != *expected {
-        let first = diff(&result, expected).swap_remove(0);
-        eprintln!(
-            "{}: quote {old:?} gave {:?} for {:?}",
-            change.file.display(),
-            result.byte_slice(first.range).to_string(),
-            first.text
-        );
+fn outcome(
+    change: &Change,
+    text: &Rope,
+    old: &str,
+    new: &str,
+    expected: &Rope,
+    drift: impl Fn(&str) -> String,
+) -> Outcome {
+    let Ok(result) = replace(text, old, new, Occurrences::OnlyOne) else { return Outcome::Refused };
+    let differences = diff(&result, expected).into_iter().map(|it| (result.byte_slice(it.range).to_string(), it.text));
+    match differences.map(|(gave, wanted)| (drift(&gave) == drift(&wanted), gave, wanted)).min() {
+        None => Outcome::Applied,
+        Some((true, ..)) => Outcome::Undecidable,
+        Some(_) if old != change.old && text.to_string().contains(&format!("\n{old}")) => Outcome::Undecidable,
+        Some((false, gave, wanted)) => {
+            eprintln!("{}: quote {old:?} gave {gave:?} for {wanted:?}", change.file.display());
+            Outcome::Wrong
+        }
     }
-    Some(result == *expected)
 }
 
 fn reindent(line: &str, from: &str, to: &str) -> String {

@@ -152,7 +152,7 @@ impl Dispatcher {
         let call = AssertUnwindSafe(self.service.call(request)).catch_unwind();
         async move {
             let unknown = || error(ErrorCode::MethodNotFound, format!("unknown method {method}"));
-            outbox.send(&match call.await {
+            let response = match call.await {
                 Ok(Ok(Some(response)))
                     if response.error().is_none_or(|error| error.code != ErrorCode::MethodNotFound) =>
                 {
@@ -162,7 +162,11 @@ impl Dispatcher {
                 Err(panic) => {
                     Response::from_error(id, error(ErrorCode::InternalError, describe_panic(panic).to_string()))
                 }
-            });
+            };
+            match response.result().and_then(Value::as_str).filter(|_| method.starts_with("pilcrow/")) {
+                Some(json) => outbox.respond(response.id(), json),
+                None => outbox.send(&response),
+            }
             drop(waiting);
         }
     }

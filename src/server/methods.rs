@@ -79,7 +79,7 @@ impl Routes {
             let running = params.map(|params| handler(host, params)).map_err(|error| format!("{}: {error}", R::METHOD));
             Box::pin(async move {
                 let result = running.map_err(Error::invalid_params)?.await.map_err(|error| to_wire(&error))?;
-                serde_json::to_value(result).map_err(|error| to_wire(&error.into()))
+                serde_json::to_string(&result).map_err(|error| to_wire(&error.into()))
             })
         });
         self.erased(R::METHOD, erased)
@@ -93,7 +93,10 @@ impl Routes {
     }
 }
 
-type Handler = Arc<dyn Fn(Arc<Host>, Value) -> futures::future::BoxFuture<'static, Result<Value, Error>> + Send + Sync>;
+/// A handler's result is JSON text, which the dispatcher sends as it is. The router would build a tree of values from
+/// anything else, and for a long list or history that takes longer than all the rest.
+type Handler =
+    Arc<dyn Fn(Arc<Host>, Value) -> futures::future::BoxFuture<'static, Result<String, Error>> + Send + Sync>;
 
 /// Runs work that `$/cancelRequest` must not stop halfway.
 async fn to_the_end<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {

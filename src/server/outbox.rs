@@ -9,6 +9,7 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 use serde::Serialize;
 use tokio::sync::SetOnce;
+use tower_lsp::jsonrpc::Id;
 use tower_lsp::lsp_types::notification::Notification;
 
 use crate::protocol::framing;
@@ -54,7 +55,15 @@ impl Outbox {
     }
 
     pub fn send(&self, message: &impl Serialize) {
-        let body = serde_json::to_vec(message).expect("wire types are valid JSON");
+        self.push(&serde_json::to_vec(message).expect("wire types are valid JSON"));
+    }
+
+    /// Answers a request with a result that is JSON already.
+    pub fn respond(&self, id: &Id, result: &str) {
+        self.push(format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, serde_json::json!(id)).as_bytes());
+    }
+
+    fn push(&self, body: &[u8]) {
         let mut queue = self.0.queue.lock();
         if queue.bytes.len() - queue.largest > MAX_BACKLOG_BYTES {
             let _ = self
@@ -62,7 +71,7 @@ impl Outbox {
                 .failure
                 .set(format!("the client has stopped reading: {} MiB are waiting", MAX_BACKLOG_BYTES >> 20));
         } else if !queue.is_closed {
-            framing::encode(&body, &mut queue.bytes);
+            framing::encode(body, &mut queue.bytes);
             queue.largest = queue.largest.max(body.len());
             self.0.changed.notify_all();
         }

@@ -38,6 +38,14 @@ impl Indents {
         Self { pairs, rules }
     }
 
+    /// Whether spaces are being read as tabs in a file that also aligns with spaces, so that they could mean either.
+    pub fn is_lossy_in(&self, text: &str) -> bool {
+        let aligns_with = |step: &str| text.lines().any(|line| indentation(line).contains(&format!("\t{step}")));
+        self.rules
+            .iter()
+            .any(|rule| matches!(rule, Rule::Steps(step, "\t") if step.starts_with(' ') && aligns_with(step)))
+    }
+
     /// Whether one rule explains every line.
     pub fn is_regular(&self) -> bool {
         !self.rules.is_empty()
@@ -45,8 +53,10 @@ impl Indents {
 
     /// The line as the file would indent it, or `None` if that is open to doubt.
     pub fn apply(&self, line: &str) -> Option<String> {
+        // Whitespace on a blank line may or may not have been shifted with the rest.
         if line.trim().is_empty() {
-            return Some(String::new());
+            return (line.is_empty() || self.pairs.iter().all(|(quoted, real)| quoted == real))
+                .then(|| line.to_owned());
         }
         let quoted = indentation(line);
         let seen = self.pairs.iter().filter(|pair| pair.0 == quoted).map(|pair| Some(pair.1.clone()));

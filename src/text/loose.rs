@@ -78,12 +78,12 @@ pub(super) fn splices(text: &str, found: &Range<usize>, old: &str, new: &str) ->
         (old, new) = (format!("{head}{old}"), format!("{head}{new}"));
     }
     let indents = learn(&old);
+    let is_lossy = indents.is_lossy_in(text);
 
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let spans = line_spans(text, start, &old);
-    let trimmed = |lines: &[&'_ str]| lines.iter().map(|line| line.trim_end().to_owned()).collect::<Vec<_>>();
     let mut splices = Vec::new();
-    for (removed, added) in changed_runs(&trimmed(&old), &trimmed(&new)) {
+    for (removed, added) in changed_runs(&old, &new) {
         let from = if removed.is_empty() && removed.start > 0 {
             spans[removed.start - 1].end
         } else {
@@ -92,7 +92,7 @@ pub(super) fn splices(text: &str, found: &Range<usize>, old: &str, new: &str) ->
         let range = from..removed.last().map_or(from, |last| spans[last].end);
         let mut lines = String::new();
         for line in &new[added] {
-            let line = indents.apply(line).with_context(|| {
+            let line = indents.apply(line).filter(|_| !is_lossy || !line.starts_with(' ')).with_context(|| {
                 let excerpt = excerpt(&real, line_number(text, start), real.len());
                 format!("The quote's indentation is not the file's, so the new lines' is unclear. Quote it exactly, as {excerpt}")
             })?;

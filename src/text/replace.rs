@@ -238,6 +238,7 @@ mod tests {
     #[test]
     fn refuses_an_indentation_that_could_mean_two_things() {
         check("    a\n", "  a", "  a\n    b", Err("at line 1:\n    a"));
+        check("\tf(a,\n\t    b);\n\tg();\n", "    g();", "    g(c,\n        d);", Err("indentation"));
         check("a\n  b\nc\n", "a\nb\nc", "a\nx\nc", Err("indentation"));
     }
 
