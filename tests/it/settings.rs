@@ -25,6 +25,7 @@ fn a_broken_file_stops_everything_until_it_is_mended() {
         ("../home/config.toml", b"\n\nmode = \"plna\"\n", "config.toml:3: `mode`: unknown variant `plna`"),
         (".pilcrow/config.toml", b"\n# caf\xe9\n", "config.toml:2: the file is not UTF-8"),
         ("../home/config.toml", b"cost_budget = nan", "config.toml:1: `cost_budget` must be a number above 0"),
+        ("../home/config.toml", b"context_window = 0", "`context_window` must be a number above 0"),
         (".pilcrow/config.toml", b"deny = [\"!.env\"]\n", "can only add"),
     ] {
         t.write(file, text);

@@ -22,11 +22,19 @@ fn helix(setup: &Setup, file: &str) -> Tmux {
 #[track_caller]
 fn act(tmux: &Tmux, first: &str) {
     let title = format!("pilcrow: {first}");
+    // The comment in the file reads the same as its action.
+    let has_menu = |screen: &str| screen.lines().any(|line| line.replace(&format!("# {title}"), "").contains(&title));
+    // Helix says this until the server has started.
+    let is_early =
+        |screen: &str| screen.contains("No code actions") || screen.contains("No configured language server");
     eventually(&title, || {
         tmux.press(&["Space", "a"]);
-        // Helix says this until the server has started.
-        let screen = tmux.wait_until(&title, |screen| screen.contains(&title) || screen.contains("No code actions"));
-        screen.contains(&title)
+        let is_open = has_menu(&tmux.wait_until(&title, |screen| has_menu(screen) || is_early(screen)));
+        if !is_open {
+            tmux.press(&["Escape"]);
+            tmux.wait_until("no message", |screen| !is_early(screen));
+        }
+        is_open
     });
     tmux.press(&["Enter"]);
 }

@@ -47,7 +47,6 @@ fn settings_that_cannot_work_say_why() {
         (named("x").config("[providers.x]\nmodel = 'm'"), "has no address"),
         (Setup::new().env("PILCROW_BASE_URL", "localhost:8000"), "`base_url` is not an http"),
         (Setup::new().env("PILCROW_API_KEY", "two\nlines"), "PILCROW_API_KEY holds characters"),
-        (Setup::new().setting("context_window", 0), "`context_window`"),
     ];
     for (setup, expected) in cases {
         assert_has(Rig::refusal(setup), expected);
