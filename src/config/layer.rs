@@ -13,7 +13,8 @@ use super::Settings;
 const CUMULATIVE: &[&str] = &["deny", "disabled_tools", "hooks"];
 /// Keys whose relative paths start at the file that holds them.
 pub const PATHS: &[&str] = &["ca_file", "mcp_config", "record", "sandbox_writable"];
-const POSITIVE: &[&str] = &["max_steps", "token_budget", "cost_budget", "time_limit", "context_window"];
+const POSITIVE: &[&str] =
+    &["max_steps", "token_budget", "cost_budget", "time_limit", "context_window", "max_output_tokens"];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The keys that one source sets. Each is known to have a valid value.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 
 use super::catalog::Model;
 use super::discover::{self, Offer};
@@ -58,11 +58,6 @@ pub async fn connect(config: &Config, choice: &Choice) -> Result<Connection> {
     let found = choice.provider.clone().or_else(|| endpoint::chosen(config, choice.model.as_deref()));
     if found.is_none() && settings.base_url.is_some() {
         bail!("`base_url` is set without `provider`; set that to anthropic, openai, openai-chat or ollama");
-    }
-    for (setting, tokens) in
-        [("context_window", settings.context_window), ("max_output_tokens", settings.max_output_tokens)]
-    {
-        ensure!(tokens != Some(0), "`{setting}` is 0; set it to a number of tokens, or remove it");
     }
     let name = found.as_deref().unwrap_or("ollama");
     let transport = Transport::new(config, Endpoint::resolve(config, name)?).await?;

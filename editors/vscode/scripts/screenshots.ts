@@ -198,6 +198,8 @@ for (const [theme, colorTheme] of [
     await editor.goTo(17);
     await shoot(page, "long");
     await editor.button("Reject All").click();
+    // A proposal is not brought forward so soon after typing.
+    await editor.approval.getByRole("button", { name: /^new\.ts/ }).click();
     await expect(editor.lenses("Accept new file")).toBeVisible();
     await shoot(page, "new-file");
     await editor.lenses("Accept new file").click();
