@@ -2,9 +2,6 @@
 
 #![allow(dead_code, unused_imports, reason = "each benchmark uses its own part")]
 
-#[path = "../../tests/it/asking.rs"]
-mod asking;
-
 use std::time::{Duration, Instant};
 
 use crate::harness::Server;

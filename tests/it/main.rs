@@ -1,7 +1,6 @@
 //! Drives the real `pilcrow` binary over stdio, with a scripted model on loopback.
 
 mod acp;
-mod asking;
 mod clients;
 mod commands;
 mod compaction;

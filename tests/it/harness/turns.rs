@@ -3,7 +3,7 @@
 use pilcrow::protocol::method::*;
 use pilcrow::protocol::*;
 
-use super::{Server, Value, call, say};
+use super::{Server, Value, call, json, say};
 
 /// A turn that has ended.
 #[derive(Debug)]
@@ -77,6 +77,13 @@ impl Server {
     /// The parameters of a request about the current session.
     pub fn this_session(&mut self) -> SessionParams {
         SessionParams { session_id: self.session() }
+    }
+
+    /// Sends any request about the current session. It must succeed.
+    #[track_caller]
+    pub fn ask(&mut self, method: &str, mut params: Value) -> Value {
+        params["sessionId"] = json!(self.session());
+        self.raw(method, params).unwrap()
     }
 
     /// Makes a session, which becomes the current one.
