@@ -1,6 +1,7 @@
 //! Asking a server which models it has, and what they can do.
 
 use futures::future::join_all;
+use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
 use super::catalog::{self, Model};
@@ -13,6 +14,8 @@ use crate::config::{Config, ModelFacts};
 use crate::protocol::{ModelInfo, ModelListResponse, Thinking};
 
 const MAX_PAGES: usize = 20;
+/// How many of Ollama's models are asked about at once.
+const MAX_LOOKUPS: usize = 8;
 
 /// What a server says about a model.
 #[derive(Default)]
@@ -75,26 +78,25 @@ fn set_up(config: &Config) -> Vec<String> {
 /// Every model that the server offers.
 pub async fn offers(transport: &Transport) -> Result<Vec<Offer>, Fault> {
     let endpoint = &transport.endpoint;
-    let (path, list) = match endpoint.wire() {
-        Wire::Ollama => ("api/tags", "models"),
-        Wire::Anthropic => ("v1/models", "data"),
-        Wire::Chat | Wire::Responses => ("models", "data"),
+    let (path, list, read): (_, _, fn(&Value) -> Option<Offer>) = match endpoint.wire() {
+        Wire::Ollama => ("api/tags", "models", |entry| entry["name"].as_str().map(free)),
+        Wire::Anthropic => ("v1/models", "data", listed),
+        Wire::Chat | Wire::Responses => ("models", "data", listed),
     };
-    let mut entries = Vec::new();
+    let mut offers = Vec::new();
     let mut url = endpoint.at(path);
     for _ in 0..MAX_PAGES {
         let page = transport.look_up(url, None).await?;
-        entries.extend(page[list].as_array().into_iter().flatten().cloned());
+        offers.extend(page[list].as_array().into_iter().flatten().filter_map(read));
         let (Some(true), Some(last)) = (page["has_more"].as_bool(), page["last_id"].as_str()) else { break };
         url = endpoint.at(path);
         url.query_pairs_mut().append_pair("after_id", last);
     }
     if endpoint.wire() != Wire::Ollama {
-        return Ok(entries.iter().filter_map(listed).collect());
+        return Ok(offers);
     }
-    let names = entries.iter().filter_map(|entry| entry["name"].as_str());
-    let shown = join_all(names.map(|name| async move { show(transport, name).await.unwrap_or(Some(free(name))) }));
-    Ok(shown.await.into_iter().flatten().collect())
+    let describe = |offer: Offer| async move { show(transport, &offer.name).await.unwrap_or(Some(offer)) };
+    Ok(stream::iter(offers).map(describe).buffered(MAX_LOOKUPS).filter_map(std::future::ready).collect().await)
 }
 
 /// What Ollama says about one model; nothing for one that cannot chat.

@@ -128,6 +128,11 @@ pub fn key_variables(config: &Config) -> Vec<String> {
     variables
 }
 
+/// Every key that the environment holds.
+pub fn keys(config: &Config) -> Vec<String> {
+    key_variables(config).iter().filter_map(|name| config.environment.get(name).map(str::to_owned)).collect()
+}
+
 fn define(settings: &ModelSettings, config: &Config, name: &str) -> Result<Definition> {
     let presets = || PRESETS.iter().map(|preset| preset.name);
     let (profile, same_name) = (settings.providers.get(name), presets::find(name));

@@ -22,6 +22,7 @@ mod wire;
 pub use connect::{Choice, Connection, connect};
 pub use discover::list_models;
 pub use endpoint::key_variables;
-pub use network::http_client;
+pub(crate) use endpoint::keys;
+pub(crate) use network::http_client;
 pub use reply::{Decoded, decode, split_markup};
 pub use wire::Wire;

@@ -48,16 +48,31 @@ pub fn http_client(config: &Config, url: &Url) -> Result<ClientBuilder> {
 
 /// The runtime's client for this kind of address, whose open connections are reused.
 pub async fn shared_client(config: &Config, url: &Url) -> Result<Client> {
-    let (runtime, route) = (runtime::Handle::current().id(), Route::to(config, url));
-    if let Some(client) = CLIENTS.lock().get(&(runtime, route.clone())) {
+    let key = (runtime::Handle::current().id(), Route::to(config, url));
+    if let Some(client) = CLIENTS.lock().get(&key) {
         return Ok(client.clone());
     }
-    let reads_certificates = route.trust.is_some();
-    let build = move || {
-        let client = route.builder()?.build()?;
-        Ok(CLIENTS.lock().entry((runtime, route)).or_insert(client).clone())
-    };
-    if reads_certificates { tokio::task::spawn_blocking(build).await? } else { build() }
+    let route = key.1.clone();
+    let build = move || anyhow::Ok(route.builder()?.build()?);
+    let client = if key.1.trust.is_some() { tokio::task::spawn_blocking(build).await?? } else { build()? };
+    let client = CLIENTS.lock().entry(key.clone()).or_insert(client).clone();
+    tokio::spawn(Lease(key).hold());
+    Ok(client)
+}
+
+/// Keeps a client in [`CLIENTS`] until its runtime shuts down, and so drops its tasks.
+struct Lease((runtime::Id, Route));
+
+impl Lease {
+    async fn hold(self) {
+        std::future::pending().await
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        CLIENTS.lock().remove(&self.0);
+    }
 }
 
 impl Route {

@@ -11,8 +11,10 @@ use bytes::{Bytes, BytesMut};
 use futures::{FutureExt, Stream};
 use http::header::{AUTHORIZATION, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue};
+use parking_lot::Mutex;
 use reqwest::RequestBuilder;
 use serde_json::Value;
+use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use url::Url;
 
@@ -28,10 +30,14 @@ const ANTHROPIC_VERSION: &str = "2026-10-21";
 const MAX_BATCH: usize = 64 << 10;
 const MAX_ERROR_BYTES: usize = 64 << 10;
 const MAX_DOCUMENT_BYTES: usize = 32 << 20;
+/// How long the words of an error are waited for, once its status is known.
+const ERROR_TIMEOUT: Duration = Duration::from_secs(2);
 /// For a list of models or the facts about one.
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long the end of a response is waited for, in the background, to keep its connection.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a request waits for the last one's connection. That is less than a handshake with a remote server takes.
+const REUSE_TIMEOUT: Duration = Duration::from_millis(10);
 
 /// The way to one endpoint.
 pub struct Transport {
@@ -40,6 +46,8 @@ pub struct Transport {
     headers: HeaderMap,
     idle_timeout: Duration,
     record: Option<PathBuf>,
+    /// Ends when the last response has given its connection back.
+    draining: Mutex<Option<JoinHandle<()>>>,
 }
 
 /// The body of a response, still arriving.
@@ -82,6 +90,7 @@ impl Transport {
             headers,
             idle_timeout: Duration::from_millis(settings.idle_timeout_ms),
             record: settings.record.clone(),
+            draining: Mutex::default(),
         })
     }
 
@@ -92,6 +101,10 @@ impl Transport {
 
     /// Any status but a success is a fault. Look-ups are not recorded, since they describe the server's machine.
     async fn send(&self, builder: RequestBuilder, to_record: Option<Bytes>) -> Result<Body<'_>, Fault> {
+        let draining = self.draining.lock().take();
+        if let Some(draining) = draining {
+            let _ = timeout(REUSE_TIMEOUT, draining).await;
+        }
         let builder = builder.headers(self.headers.clone());
         let response = timeout(self.idle_timeout, builder.send()).await;
         let response = response.map_err(|_| Fault::new(Kind::Transient, self.stalled()))?;
@@ -101,13 +114,16 @@ impl Transport {
 
         let recording =
             self.record.as_ref().zip(to_record).map(|(folder, request)| Recording::new(folder, request, &response));
-        let body = Body { transport: self, response, end: None, recording };
+        let mut body = Body { transport: self, response, end: None, recording };
         if status.is_success() {
             return Ok(body);
         }
-        let headers = body.response.headers().clone();
-        let text = body.collect(MAX_ERROR_BYTES).await;
-        Err(Fault::of_response(status.as_u16(), &headers, &String::from_utf8_lossy(&text)))
+        // The status says enough if the words break off, or never end.
+        let mut text = Vec::new();
+        let _ = timeout(ERROR_TIMEOUT, body.collect(&mut text, MAX_ERROR_BYTES)).await;
+        let fault = Fault::of_response(status.as_u16(), body.response.headers(), &String::from_utf8_lossy(&text));
+        body.close(false).await;
+        Err(fault)
     }
 
     /// Asks for a JSON document.
@@ -117,8 +133,10 @@ impl Transport {
             None => self.client.get(url),
         };
         let fetch = async {
-            let body = self.send(builder, None).await?;
-            let text = body.collect(MAX_DOCUMENT_BYTES).await;
+            let (mut body, mut text) = (self.send(builder, None).await?, Vec::new());
+            let read = body.collect(&mut text, MAX_DOCUMENT_BYTES).await;
+            body.close(false).await;
+            read?;
             serde_json::from_slice(&text).map_err(|_| Fault::new(Kind::WrongAddress, "the answer is not JSON"))
         };
         timeout(LOOKUP_TIMEOUT, fetch).await.map_err(|_| Fault::new(Kind::Unreachable, "no answer in 10 s"))?
@@ -135,28 +153,39 @@ impl Body<'_> {
         futures::stream::unfold(self, |body| async move { Some((body.next().await?, body)) })
     }
 
-    /// Writes the recording, and reads any rest in the background: only a connection that was read to its end is reused.
-    pub async fn close(self, drain: bool) {
+    /// Writes the recording. Only a connection that was read to its end is reused, so after a whole reply, any rest is
+    /// read in the background.
+    pub async fn close(self, is_whole: bool) {
         let Self { transport, mut response, end, recording } = self;
-        if drain && end.is_none() {
-            let rest = async move { while let Ok(Some(_)) = response.chunk().await {} };
-            tokio::spawn(timeout(DRAIN_TIMEOUT, rest));
+        if is_whole || end.is_some() {
+            let rest = async move {
+                let mut size = 0;
+                while size < MAX_BATCH
+                    && let Ok(Some(chunk)) = response.chunk().await
+                {
+                    size += chunk.len();
+                }
+            };
+            *transport.draining.lock() = Some(tokio::spawn(async {
+                let _ = timeout(DRAIN_TIMEOUT, rest).await;
+                // It is a task of hyper's that puts the connection back in the pool.
+                tokio::task::yield_now().await;
+            }));
         }
         if let Some(recording) = recording {
             recording.save(&transport.endpoint).await;
         }
     }
 
-    /// As much as arrives, up to about `limit`.
-    async fn collect(mut self, limit: usize) -> BytesMut {
-        let mut all = BytesMut::new();
-        while all.len() < limit
-            && let Some(Ok(bytes)) = self.next().await
-        {
-            all.extend_from_slice(&bytes);
+    /// Adds the rest of the body to `all`, which keeps what came before a fault.
+    async fn collect(&mut self, all: &mut Vec<u8>, limit: usize) -> Result<(), Fault> {
+        while let Some(bytes) = self.next().await {
+            all.extend_from_slice(&bytes.map_err(|error| Fault::new(Kind::Transient, error.to_string()))?);
+            if all.len() > limit {
+                return Err(Fault::new(Kind::Rejected, format!("the answer is over the limit of {} MiB", limit >> 20)));
+            }
         }
-        self.close(false).await;
-        all
+        Ok(())
     }
 
     /// Waits for one chunk, and adds those that have already arrived, so that their deltas can travel on together.

@@ -12,6 +12,8 @@ use tokio_util::sync::CancellationToken;
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
     pub(super) steps: Vec<Step>,
+    /// What follows the steps, again and again.
+    pub(super) refrain: Vec<Step>,
     /// Set for a reply that is plain HTTP: only its `Raw` steps are sent.
     pub(super) status: Option<u16>,
     pub(super) headers: Vec<(String, String)>,
@@ -95,6 +97,11 @@ impl Reply {
     /// Breaks the connection here.
     pub fn cut(self) -> Self {
         self.then(Step::Cut)
+    }
+
+    /// Never ends the reply, but repeats the raw bytes and pauses of `refrain`.
+    pub fn for_ever(self, refrain: Self) -> Self {
+        Self { refrain: refrain.steps, ..self }
     }
 
     /// Sets the finish reason, which is otherwise `tool_calls` or `stop`.

@@ -28,7 +28,8 @@ pub(super) fn response(mut reply: Reply, request: &ModelRequest) -> http::Result
         reply.steps = completion(&reply, request, streamed);
     }
     let head = reply.headers.iter().fold(head, |head, (name, value)| head.header(name, value));
-    head.body(StreamBody::new(stream::iter(reply.steps).filter_map(play).boxed()))
+    let steps = reply.steps.into_iter().chain(reply.refrain.into_iter().cycle());
+    head.body(StreamBody::new(stream::iter(steps).filter_map(play).boxed()))
 }
 
 /// The reply's steps, with what the model says turned into bytes.

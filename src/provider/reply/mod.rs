@@ -12,6 +12,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::{FutureExt, Stream, StreamExt, TryStreamExt, stream};
 use sse_stream::SseByteStream;
+use tokio::time::{Instant, timeout_at};
 use tokio_util::codec::{FramedRead, LinesCodec, LinesCodecError};
 use tokio_util::io::StreamReader;
 
@@ -26,7 +27,7 @@ use crate::seam::OnDelta;
 const MAX_REPLY_BYTES: usize = 8 << 20;
 const MAX_EVENT_BYTES: usize = 16 << 20;
 const MAX_STREAM_BYTES: usize = 256 << 20;
-/// How long the usage is waited for, once the reply itself is complete.
+/// How long the usage is waited for, once the reply itself is complete. Pings do not lengthen the wait.
 const USAGE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A response, read as far as it goes.
@@ -52,8 +53,9 @@ pub async fn read(wire: Wire, body: impl Stream<Item = io::Result<Bytes>>, draft
     let mut body = pin!(body.fuse().map(|chunk| {
         let size = chunk.as_ref().map_or(0, Bytes::len);
         let before = received.fetch_add(size, Relaxed);
-        let is_endless = before > MAX_STREAM_BYTES || before - at_last_event.load(Relaxed) > MAX_EVENT_BYTES;
-        if is_endless { Err(ErrorKind::FileTooLarge.into()) } else { chunk }
+        within("the stream", before, MAX_STREAM_BYTES)?;
+        within("one event of the stream", before - at_last_event.load(Relaxed), MAX_EVENT_BYTES)?;
+        chunk
     }));
 
     // Servers ignore `stream` and mislabel their content, so the first byte decides how the body is read.
@@ -77,7 +79,8 @@ pub async fn read(wire: Wire, body: impl Stream<Item = io::Result<Bytes>>, draft
         }
         (_, b'{') => {
             let document = body.try_collect::<Vec<_>>().await.map_err(broken)?.concat();
-            decoder.document(&String::from_utf8_lossy(&document), draft)
+            decoder.document(&String::from_utf8_lossy(&document), draft)?;
+            check_size(draft)
         }
         _ => {
             // The last event often lacks its blank line.
@@ -97,6 +100,7 @@ async fn follow(
     draft: &mut Draft<'_>,
 ) -> Result<(), Fault> {
     let mut events = pin!(events);
+    let mut deadline = None;
     while draft.progress != Progress::Ended {
         let is_complete = draft.progress == Progress::Complete;
         let next = if !is_complete {
@@ -104,8 +108,10 @@ async fn follow(
         } else if let Some(next) = events.next().now_or_never() {
             next
         } else {
-            tokio::time::timeout(USAGE_TIMEOUT, events.next()).await.unwrap_or_default()
+            let deadline = *deadline.get_or_insert_with(|| Instant::now() + USAGE_TIMEOUT);
+            timeout_at(deadline, events.next()).await.unwrap_or_default()
         };
+        let size = draft.size();
         match next {
             Some(Ok(data)) => match data.trim() {
                 "[DONE]" => decoder.done(draft),
@@ -116,21 +122,30 @@ async fn follow(
             Some(Err(error)) => return Err(broken(error)),
             None => return Err(ended_early()),
         }
-        if draft.size() > MAX_REPLY_BYTES {
-            return Err(too_long());
-        }
+        deadline = deadline.filter(|_| draft.size() == size);
+        check_size(draft)?;
     }
     Ok(())
 }
 
+fn check_size(draft: &Draft<'_>) -> Result<(), Fault> {
+    let advised = |error| Fault::new(Kind::Rejected, format!("{error}; set `max_output_tokens`"));
+    within("the reply", draft.size(), MAX_REPLY_BYTES).map_err(advised)
+}
+
+fn within(what: &str, bytes: usize, limit: usize) -> io::Result<()> {
+    if bytes <= limit {
+        return Ok(());
+    }
+    let message = format!("{what} grew past the limit of {} MiB, and was stopped", limit >> 20);
+    Err(io::Error::new(ErrorKind::FileTooLarge, message))
+}
+
 fn broken(error: io::Error) -> Fault {
-    if error.kind() == ErrorKind::FileTooLarge { too_long() } else { Fault::new(Kind::Transient, error.to_string()) }
+    let kind = if error.kind() == ErrorKind::FileTooLarge { Kind::Rejected } else { Kind::Transient };
+    Fault::new(kind, error.to_string())
 }
 
 fn ended_early() -> Fault {
     Fault::new(Kind::Transient, "the stream ended before the reply did")
-}
-
-fn too_long() -> Fault {
-    Fault::new(Kind::Rejected, "the reply grew past the size limit and was stopped; set `max_output_tokens`")
 }

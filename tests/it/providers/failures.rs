@@ -70,18 +70,6 @@ fn a_stalled_stream_is_retried_and_then_reported() {
 }
 
 #[test]
-fn a_reply_that_never_ends_is_stopped() {
-    let megabyte = "x".repeat(1 << 20);
-    let wordy = (0..9).fold(Reply::default(), |reply, _| reply.text(&megabyte));
-    let one_line = (0..18).fold(Reply::http(200, "text/plain").raw("data: "), |reply, _| reply.raw(megabyte.clone()));
-    for endless in [wordy, one_line] {
-        assert_has(failure("openai-chat", endless.stall()), "size limit");
-    }
-    let heard = Rig::new(Setup::new().setting("reply_timeout_ms", 100)).ask("Hi", [say("One").stall()]);
-    assert_has(heard.failure(), "`reply_timeout_ms`");
-}
-
-#[test]
 fn a_long_retry_after_is_an_error_that_names_the_wait() {
     let limited = |after: &str| failure("openai-chat", Reply::error(429, "slow down").header("retry-after", after));
     assert_has(limited("14400"), "a wait of 4 hours (14400 s)");

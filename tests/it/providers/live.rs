@@ -11,7 +11,7 @@ use crate::harness::*;
 #[test]
 #[ignore = "needs PILCROW_LIVE and each provider's key"]
 fn a_cloud_model_thinks_calls_a_tool_and_reads_its_cache() {
-    let Ok(providers) = std::env::var("PILCROW_LIVE") else { return println!("off: PILCROW_LIVE is not set") };
+    let providers = std::env::var("PILCROW_LIVE").expect("PILCROW_LIVE names the providers to try, at your cost");
     for provider in providers.split(',') {
         let mut setup = unset().env("PILCROW_PROVIDER", provider);
         let network = ["PILCROW_MODEL", "PILCROW_RECORD", "HTTPS_PROXY", "SSL_CERT_FILE"].map(String::from);

@@ -3,6 +3,7 @@
 mod billing;
 mod caching;
 mod choosing;
+mod endless;
 mod failures;
 mod history;
 mod live;
@@ -11,6 +12,7 @@ mod markup;
 mod network;
 mod ollama;
 mod recordings;
+mod relay;
 mod repair;
 mod rig;
 mod sessions;

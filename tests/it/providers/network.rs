@@ -1,61 +1,10 @@
 //! Proxies, certificates and the reuse of connections.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use pilcrow::protocol::NewParams;
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
-use rustls::pki_types::PrivateKeyDer;
-use tokio::net::{TcpListener, TcpStream};
-use tokio::runtime::Runtime;
-use tokio_rustls::TlsAcceptor;
-
+use super::relay::{Relay, Scheme, authority};
 use super::rig::*;
 use crate::harness::*;
-
-/// A way to the scripted model that counts connections, and may speak TLS.
-struct Relay {
-    port: u16,
-    connections: Arc<AtomicUsize>,
-    _runtime: Runtime,
-}
-
-impl Relay {
-    fn to(setup: &Setup, tls: Option<TlsAcceptor>) -> Self {
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
-        let (port, connections) = (listener.local_addr().unwrap().port(), Arc::<AtomicUsize>::default());
-        let (model, count) = (setup.model.origin().replace("http://", ""), connections.clone());
-        runtime.spawn(async move {
-            while let Ok((mut client, _)) = listener.accept().await {
-                count.fetch_add(1, Ordering::SeqCst);
-                let (tls, mut model) = (tls.clone(), TcpStream::connect(&model).await.unwrap());
-                tokio::spawn(async move {
-                    match tls {
-                        Some(tls) => tokio::io::copy_bidirectional(&mut tls.accept(client).await?, &mut model).await,
-                        None => tokio::io::copy_bidirectional(&mut client, &mut model).await,
-                    }
-                });
-            }
-        });
-        Self { port, connections, _runtime: runtime }
-    }
-}
-
-fn authority() -> CertifiedIssuer<'static, KeyPair> {
-    let mut parameters = CertificateParams::default();
-    parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    parameters.distinguished_name.push(rcgen::DnType::CommonName, format!("authority {}", fastrand::u64(..)));
-    CertifiedIssuer::self_signed(parameters, KeyPair::generate().unwrap()).unwrap()
-}
-
-fn acceptor(authority: &CertifiedIssuer<KeyPair>, host: &str) -> TlsAcceptor {
-    let key = KeyPair::generate().unwrap();
-    let certificate = CertificateParams::new([host.to_owned()]).unwrap().signed_by(&key, authority).unwrap();
-    let key = PrivateKeyDer::try_from(key.serialize_der()).unwrap();
-    #[expect(deprecated, reason = "ring is the only cryptography in the build")]
-    let config = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate.into()], key);
-    Arc::new(config.unwrap()).into()
-}
 
 #[test]
 fn a_certificate_is_refused_until_its_authority_is_supplied() {
@@ -64,9 +13,9 @@ fn a_certificate_is_refused_until_its_authority_is_supplied() {
     let (ca, other) = (setup.path("ca.pem"), setup.path("other.pem"));
     let ask = |relay: &Relay, setup: Setup| {
         setup.model.otherwise(|_| say("ok"));
-        Rig::new(setup.env("PILCROW_BASE_URL", format!("https://127.0.0.1:{}/v1", relay.port))).ask("Hi", [])
+        Rig::new(setup.env("PILCROW_BASE_URL", &relay.url)).ask("Hi", [])
     };
-    let relay = Relay::to(&setup, Some(acceptor(&ours, "127.0.0.1")));
+    let relay = Relay::to(&setup, Scheme::Https, &ours, "127.0.0.1");
     let refused = ask(&relay, setup.clone().env("SSL_CERT_FILE", &other));
     assert_has(refused.failure(), "was refused (invalid peer certificate: UnknownIssuer); to trust its authority");
     assert_eq!(refused.retries, []);
@@ -75,7 +24,7 @@ fn a_certificate_is_refused_until_its_authority_is_supplied() {
     setup.write("windows.pem", format!("\u{feff}{}", ours.pem().replace('\n', "\r\n")));
     ask(&relay, setup.clone().setting("ca_file", setup.path("windows.pem"))).ok();
 
-    let misnamed = Relay::to(&setup, Some(acceptor(&ours, "other.test")));
+    let misnamed = Relay::to(&setup, Scheme::Https, &ours, "other.test");
     assert_has(ask(&misnamed, setup.clone().setting("ca_file", &ca)).failure(), "not valid for name");
 }
 
@@ -102,15 +51,30 @@ fn the_proxy_is_used_for_every_host_that_no_proxy_leaves_to_it() {
 }
 
 #[test]
-fn requests_and_sessions_share_a_connection() {
-    let setup = Setup::new();
-    let relay = Relay::to(&setup, None);
-    let setup = setup.env("PILCROW_BASE_URL", format!("http://127.0.0.1:{}/v1", relay.port));
-    let mut rig = Rig::new(setup);
-    for _ in 0..20 {
-        rig.reconnect();
-        rig.ask("Hi", [say("ok")]).ok();
+fn a_servers_requests_share_one_connection_and_one_reading_of_the_certificates() {
+    for scheme in [Scheme::Http, Scheme::Https, Scheme::Http2] {
+        let (relay, setup) = Relay::trusted(Setup::new().file("a", "text"), scheme);
+        let mut t = setup.start();
+        for _ in 0..2 {
+            t.new_session(NewParams::default());
+            t.model.push((1..10).map(|limit| call("read_file", json!({"path": "a", "limit": limit}))));
+            t.model.push([say("ok")]);
+            t.turn("Go").done();
+            t.write("../home/ca.pem", "no longer a certificate");
+        }
+        assert_eq!(relay.connections(), 1, "{scheme:?}");
     }
-    // A request can overtake the last bytes of the response before it.
-    assert!(relay.connections.load(Ordering::SeqCst) <= 3);
+}
+
+#[test]
+fn a_cancel_over_http2_ends_the_request_and_keeps_the_connection() {
+    let hold = pilcrow::client::model::Hold::default();
+    let (relay, setup) = Relay::trusted(Setup::new().replies([say("One").hold(&hold), say("ok")]), Scheme::Http2);
+    let mut t = setup.start();
+    t.send("Hi");
+    t.wait_for_text("One");
+    t.cancel();
+    t.finish();
+    assert!(hold.hung_up(PATIENCE));
+    assert_eq!((t.turn("Again").done().text(), relay.connections()), ("ok".into(), 1));
 }

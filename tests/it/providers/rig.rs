@@ -126,11 +126,6 @@ impl Rig {
         Self::choosing(setup, &Choice::default()).err().expect("it connected")
     }
 
-    /// Connects afresh, as another session of the same server does.
-    pub fn reconnect(&mut self) {
-        self.connection = self.runtime.block_on(connect(&config(&self.setup), &Choice::default())).unwrap();
-    }
-
     pub fn push(&mut self, messages: impl IntoIterator<Item = Message>) {
         self.messages.extend(messages.into_iter().map(Arc::new));
     }

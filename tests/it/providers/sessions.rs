@@ -12,11 +12,6 @@ use super::rig::{WIRES, setup};
 use super::wires::{self, SIGNATURE, Step};
 use crate::harness::*;
 
-fn configure(t: &mut Server, mut change: Value) {
-    change["sessionId"] = json!(t.session());
-    t.raw("pilcrow/session/configure", change).unwrap();
-}
-
 fn reading(provider: &str) -> [Reply; 2] {
     let read = Step::Call("read_file", json!({"path": "a.txt"}));
     [wires::reply(provider, &[Step::Think("Hm"), read]), wires::ok(provider)]
@@ -53,12 +48,12 @@ fn the_thinking_level_changes_mid_session_is_restored_on_resume_and_can_be_reset
         t.last_request().json()["reasoning_effort"].clone()
     };
     assert_eq!(effort(&mut t), Value::Null);
-    configure(&mut t, json!({"thinking": "high"}));
+    t.ask("pilcrow/session/configure", json!({"thinking": "high"}));
     assert_eq!(effort(&mut t), "high");
     t.restart();
     t.resume();
     assert_eq!(effort(&mut t), "high");
-    configure(&mut t, json!({"thinking": "unset"}));
+    t.ask("pilcrow/session/configure", json!({"thinking": "unset"}));
     assert_eq!(effort(&mut t), Value::Null);
 }
 
@@ -78,7 +73,7 @@ fn another_provider_takes_over_mid_session_with_the_history_and_without_the_reas
     t.turn("One").done();
     assert_has(t.last_request().json().to_string(), SIGNATURE);
 
-    configure(&mut t, json!({"provider": "next", "model": "n"}));
+    t.ask("pilcrow/session/configure", json!({"provider": "next", "model": "n"}));
     for restart in [false, true] {
         if restart {
             t.restart();
@@ -210,12 +205,6 @@ fn ollamas_context_size_is_logged_and_its_refusal_leads_to_a_compaction() {
     assert_has(t.last_request().text(), "The gist.");
     t.stop();
     assert_has(t.log(), "32768");
-}
-
-#[test]
-fn pilcrow_models_lists_what_the_provider_offers() {
-    let output = Setup::new().pilcrow(&["models"]).output().unwrap();
-    assert_has(String::from_utf8_lossy(&output.stdout), "scripted");
 }
 
 #[test]
