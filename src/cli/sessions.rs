@@ -14,6 +14,7 @@ use serde_json::json;
 use super::print::{print_json, print_table, tell};
 use crate::client::Launch;
 use crate::client::connection::Link;
+use crate::client::input::read_within;
 use crate::client::view::text::prose;
 use crate::config::Folders;
 use crate::protocol::method::*;
@@ -139,10 +140,12 @@ pub struct Trace {
 
 impl Trace {
     pub fn execute(self) -> Result<()> {
-        let Launch { root, environment, .. } = Launch::new(&self.workspace, json!({}))?;
-        let store = Store::of(&Folders::find(&environment)?)?;
-        let session = store.find(&self.session, &root.to_string_lossy())?;
-        write_private(&self.out, &crate::trace::page(&store, &session)?)
+        let launch = Launch::new(&self.workspace, json!({}))?;
+        let store = Store::of(&Folders::find(&launch.environment)?)?;
+        let session = store.find(&self.session, &launch.root.to_string_lossy())?;
+        // An id can name a session of another folder, which may since have been moved to this one.
+        let launch = Launch::new(Path::new(&session.workspace), json!({})).unwrap_or(launch);
+        write_private(&self.out, &crate::trace::page(&store, &session, &launch.root, &launch.config()?)?)
     }
 }
 
@@ -180,9 +183,7 @@ fn import(link: &Link, source: impl Read) -> Result<SessionId> {
     // Half of a frame, since quoting the text as JSON can double it.
     const MAX_BYTES: usize = framing::MAX_BODY_BYTES / 2 - 1024;
 
-    let mut bytes = Vec::new();
-    source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    anyhow::ensure!(bytes.len() <= MAX_BYTES, "it is over the limit of 64 MiB");
+    let bytes = read_within(source, MAX_BYTES)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     // A file that was cut short may end inside a character, and its whole records still count.
     anyhow::ensure!(!malformed || text.ends_with('\u{fffd}'), "it is not UTF-8");

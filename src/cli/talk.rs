@@ -1,6 +1,6 @@
 //! `run` and `chat`.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, BufRead, IsTerminal};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -9,11 +9,11 @@ use clap::Args;
 
 use super::print::tell;
 use super::{Misuse, Setup};
+use crate::client::input::{MAX_INPUT_BYTES, read_within};
 use crate::client::run::{self, Output};
 use crate::client::{Which, chat, tui};
 use crate::protocol::Severity;
 
-const MAX_INPUT_BYTES: u64 = 16 << 20;
 /// A CI runner may leave a pipe on stdin that it never writes to or closes.
 const SILENT_INPUT: Duration = Duration::from_secs(5);
 
@@ -121,12 +121,11 @@ impl Run {
 /// All of stdin, unless it is blank, or its first byte does not come within `patience`.
 fn read_input(patience: Duration) -> Result<Option<String>> {
     let (begun, has_begun) = mpsc::channel();
-    let reader = std::thread::spawn(move || -> io::Result<Vec<u8>> {
-        let (mut stdin, mut bytes) = (io::stdin().lock(), Vec::new());
-        stdin.by_ref().take(1).read_to_end(&mut bytes)?;
+    let reader = std::thread::spawn(move || {
+        let mut stdin = io::stdin().lock();
+        stdin.fill_buf()?;
         let _ = begun.send(());
-        stdin.take(MAX_INPUT_BYTES).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        read_within(stdin, MAX_INPUT_BYTES)
     });
     if has_begun.recv_timeout(patience) == Err(mpsc::RecvTimeoutError::Timeout) {
         let advice = "--stdin waits for it, and `< /dev/null` skips this wait";
@@ -134,10 +133,6 @@ fn read_input(patience: Duration) -> Result<Option<String>> {
         return Ok(None);
     }
     let bytes = reader.join().expect("reading does not panic").context("cannot read stdin")?;
-    ensure!(
-        bytes.len() as u64 <= MAX_INPUT_BYTES,
-        "stdin is over the limit of 16 MiB; save it to a file, and name the file"
-    );
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!text.contains('\0'), "stdin is not text");
     if malformed {

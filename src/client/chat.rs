@@ -1,12 +1,13 @@
 //! `pilcrow chat`: prompts and replies in the terminal's own scrollback.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, IsTerminal, Read};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 use rustyline::error::ReadlineError;
 
+use super::input::MAX_INPUT_BYTES;
 use super::keyboard::{Keyboard, Purpose, history_file};
 use super::printer::{Output, Printer};
 use super::prompter::{Prompter, Stop};
@@ -64,13 +65,21 @@ pub fn chat(launch: &Launch, which: &Which, yes: bool) -> Result<u8> {
 
 fn piped(mut prompter: Prompter) -> Result<u8> {
     let mut code = exit::DONE;
-    for line in io::stdin().lines() {
-        if prompter.session.enter(line?.trim_start_matches('\u{feff}'))? == Entered::Exit {
+    while let Some(line) = next_line().context("cannot read stdin")? {
+        if prompter.session.enter(line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']))? == Entered::Exit
+        {
             break;
         }
         code = code.max(prompter.follow(|_| false)?.code());
     }
     Ok(code)
+}
+
+fn next_line() -> Result<Option<String>> {
+    let mut line = Vec::new();
+    io::stdin().lock().take(MAX_INPUT_BYTES as u64 + 1).read_until(b'\n', &mut line)?;
+    ensure!(line.len() <= MAX_INPUT_BYTES, "a line is over the limit of {} MiB", MAX_INPUT_BYTES >> 20);
+    Ok(Some(String::from_utf8(line).context("it is not UTF-8")?).filter(|line| !line.is_empty()))
 }
 
 fn greet(prompter: &mut Prompter) -> Result<()> {

@@ -26,7 +26,7 @@ impl Completions {
 
     /// Where the last word of `before` starts, and what it could become.
     pub fn of(&self, before: &str) -> (usize, Vec<Candidate>) {
-        let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
+        let word = last_word(before);
         let start = before.len() - word.len();
         let candidates = if let Some(query) = word.strip_prefix('@') {
             let found = self.link.request::<FileFind>(FileFindParams { query: query.into() }).unwrap_or_default();
@@ -46,6 +46,10 @@ impl Completions {
             served.chain([candidate('/', "exit", "Leave the chat")]).collect()
         })
     }
+}
+
+pub fn last_word(text: &str) -> &str {
+    text.rsplit(char::is_whitespace).next().unwrap_or_default()
 }
 
 fn candidate(sign: char, name: &str, description: &str) -> Candidate {

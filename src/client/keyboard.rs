@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 
 use anyhow::Result;
-use rustix::termios::{self, OptionalActions, QueueSelector, Termios};
+use rustix::termios::{self, LocalModes, OptionalActions, Termios};
 use rustyline::completion::Completer;
 use rustyline::history::{FileHistory, History};
 use rustyline::{Behavior, Cmd, CompletionType, Config, Editor, ExternalPrinter, KeyCode, KeyEvent, Modifiers};
@@ -26,7 +26,7 @@ pub type Prompt = (String, String);
 pub enum Purpose {
     /// A prompt, which joins the history.
     Prompt,
-    /// An answer. Keys that were typed before the question appeared do not count.
+    /// An answer, which does not.
     Answer,
 }
 
@@ -37,7 +37,7 @@ pub struct Keyboard {
     terminal: OwnedFd,
     modes: Termios,
     /// A line has been asked for, and has not arrived.
-    pub waiting: Option<Purpose>,
+    pub is_waiting: bool,
 }
 
 impl Keyboard {
@@ -67,7 +67,7 @@ impl Keyboard {
                 let _ = sender.send(Input::Line(line));
             }
         });
-        Ok(Some(Self { asks, above, modes: termios::tcgetattr(&terminal)?, terminal, waiting: None }))
+        Ok(Some(Self { asks, above, modes: termios::tcgetattr(&terminal)?, terminal, is_waiting: false }))
     }
 
     /// Shows a message above the line that is being typed.
@@ -77,18 +77,27 @@ impl Keyboard {
 
     /// Asks for a line.
     pub fn ask(&mut self, prompt: Prompt, purpose: Purpose) {
-        if purpose == Purpose::Answer {
-            let _ = termios::tcflush(&self.terminal, QueueSelector::IFlush);
-        }
-        self.waiting = Some(purpose);
+        self.is_waiting = true;
         let _ = self.asks.send((prompt, purpose));
+    }
+
+    /// Throws away what has been typed so far. Returns whether that ends in the middle of a line.
+    pub fn discard_typed(&self) -> io::Result<bool> {
+        // A terminal in line mode keeps an unfinished line to itself.
+        let mut by_key = self.modes.clone();
+        by_key.local_modes -= LocalModes::ICANON;
+        termios::tcsetattr(&self.terminal, OptionalActions::Now, &by_key)?;
+        let mut typed = vec![0; rustix::io::ioctl_fionread(&self.terminal)? as usize];
+        let length = rustix::io::read(&self.terminal, &mut typed[..])?;
+        termios::tcsetattr(&self.terminal, OptionalActions::Now, &self.modes)?;
+        Ok(typed[..length].last().is_some_and(|last| !matches!(last, b'\r' | b'\n')))
     }
 }
 
 /// The process can end while the other thread has the terminal in raw mode.
 impl Drop for Keyboard {
     fn drop(&mut self) {
-        if self.waiting.is_some() {
+        if self.is_waiting {
             let _ = termios::tcsetattr(&self.terminal, OptionalActions::Now, &self.modes);
             let _ = rustix::io::write(&self.terminal, b"\x1b[?2004l\n");
         }

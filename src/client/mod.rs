@@ -1,14 +1,15 @@
 //! The bundled stdio client, behind `run`, `chat`, `client`, `demo` and the integration tests.
 //!
 //! It reaches the agent only through the protocol, as an editor does. It uses plain threads: the server, signals and
-//! the keyboard each feed one channel of [`Input`], and a request blocks until it is answered.
+//! the keyboard each feed one channel of `Input`, and a request blocks until it is answered.
 
 pub mod buffer;
-pub mod chat;
+pub(crate) mod chat;
 mod completion;
 pub mod connection;
-pub mod demo;
+pub(crate) mod demo;
 pub mod editor;
+pub(crate) mod input;
 mod keyboard;
 mod launch;
 pub mod model;
@@ -16,17 +17,19 @@ mod patch;
 mod printer;
 mod prompter;
 mod review;
-pub mod run;
-pub mod script;
+pub(crate) mod run;
+pub(crate) mod script;
 mod session;
-pub mod tui;
-pub mod view;
+pub(crate) mod tui;
+pub(crate) mod view;
 
-pub use launch::{Client, Input, Launch};
-pub use session::{Session, Which};
+pub(crate) use launch::Launch;
+use launch::{Client, Input};
+use session::Session;
+pub(crate) use session::Which;
 
 /// The exit codes of the command line.
-pub mod exit {
+pub(crate) mod exit {
     pub const DONE: u8 = 0;
     pub const ERROR: u8 = 1;
     pub const USAGE: u8 = 2;

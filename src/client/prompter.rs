@@ -173,7 +173,12 @@ impl Prompter {
         let keys: Vec<_> = choices.iter().map(|(key, ..)| key.to_string()).collect();
         let prompt = format!("{} [{},?] ", review.question(approval), keys.join(","));
         loop {
+            let was_typing = self.keyboard.as_ref().is_some_and(|keyboard| keyboard.discard_typed().unwrap_or(true));
             let Ok(line) = self.read(&prompt, Purpose::Answer) else { return Ok(None) };
+            if was_typing {
+                self.printer.notice(Severity::Info, "That line was begun before the question, so it is no answer.")?;
+                continue;
+            }
             let key = match line.trim() {
                 "yes" | "Y" => Some('y'),
                 "no" | "N" => Some('n'),
@@ -209,7 +214,7 @@ impl Prompter {
         loop {
             match self.session.client.next(Duration::MAX) {
                 Some(Input::Line(line)) => {
-                    keyboard.waiting = None;
+                    keyboard.is_waiting = false;
                     self.deadline = self.deadline.map(|deadline| deadline + asked.elapsed());
                     return line;
                 }

@@ -5,21 +5,28 @@
 
 mod timeline;
 
+use std::path::Path;
+use std::sync::Arc;
+
 use anyhow::Result;
 use base64::prelude::*;
 use sha2::{Digest, Sha256};
 use timeline::Timeline;
 
+use crate::config::Config;
+use crate::permission::rules::Mask;
 use crate::protocol::SessionSummary;
+use crate::seam::NoEditor;
 use crate::store::Store;
+use crate::workspace::Workspace;
 
 const BODY: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
-/// The page for a session, which may be in use.
-pub fn page(store: &Store, session: &SessionSummary) -> Result<String> {
-    let timeline = Timeline::of(session, &store.read(&session.session_id)?)?;
+/// The page for a session, which may be in use. Its diffs are masked for the secrets of the workspace at `root`.
+pub fn page(store: &Store, session: &SessionSummary, root: &Path, config: &Config) -> Result<String> {
+    let timeline = Timeline::of(session, &store.read(&session.session_id)?, &mask(root, config)?)?;
     // Without a `<`, no text can end the element or open a comment in it.
     let data = serde_json::to_string(&timeline)?.replace('<', "\\u003c");
     let [style, script] = [STYLE, SCRIPT].map(|source| BASE64_STANDARD.encode(Sha256::digest(source)));
@@ -37,4 +44,12 @@ pub fn page(store: &Store, session: &SessionSummary) -> Result<String> {
 </html>
 "#
     ))
+}
+
+/// Messages were masked before they were stored. Changes were not, since undo needs their real text.
+fn mask(root: &Path, config: &Config) -> Result<Mask> {
+    let workspace = Workspace::new(&[root.into()], &config.settings.agent.deny, Arc::default(), Arc::new(NoEditor))?;
+    let mask = Mask::new(crate::provider::keys(config), Arc::new(workspace));
+    tokio::runtime::Builder::new_current_thread().build()?.block_on(mask.refresh());
+    Ok(mask)
 }

@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::conversation::{Conversation, Entry, Message, Prefix, Record};
 use crate::edit::diffs;
+use crate::permission::rules::Mask;
 use crate::protocol::{EndReason, SessionSummary, TurnCause, Usage};
 use crate::store::StoredChange;
 use crate::store::transcript::Transcript;
@@ -60,7 +61,7 @@ struct Diff {
 }
 
 impl Timeline {
-    pub fn of(session: &SessionSummary, transcript: &Transcript) -> Result<Self> {
+    pub fn of(session: &SessionSummary, transcript: &Transcript, mask: &Mask) -> Result<Self> {
         let title = session.name.clone().unwrap_or_else(|| session.title.clone());
         let timeline = Self { title, workspace: session.workspace.clone(), ..Self::default() };
         let mut fold = Fold { timeline, ..Fold::default() };
@@ -68,7 +69,7 @@ impl Timeline {
         fold.close();
         for (change, text) in transcript.changes.iter().zip(diffs(&transcript.changes)?) {
             if change.landed {
-                fold.timeline.add_diff(change, text);
+                fold.timeline.add_diff(change, mask.apply(text));
             }
         }
         Ok(Self { usage: fold.conversation.usage, ..fold.timeline })

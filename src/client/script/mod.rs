@@ -2,6 +2,7 @@
 
 mod step;
 
+use std::fs::File;
 use std::io::Write;
 use std::path::{Component, Path};
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use serde_json::{Map, Value, json};
 use step::Step;
 
 use super::buffer::Encoding;
+use super::input::{MAX_INPUT_BYTES, read_within};
 use super::model::{Reply, ScriptedModel};
 use super::view::Entry;
 use super::view::text::visible;
@@ -21,7 +23,8 @@ use crate::protocol::*;
 /// Plays a script in `workspace`, or else in an empty temporary folder. The first step that fails is the error.
 pub fn play(script: &Path, workspace: Option<&Path>, patience: Duration) -> Result<()> {
     let name = script.display().to_string();
-    let bytes = std::fs::read(script).with_context(|| format!("cannot read {name}"))?;
+    let read = || read_within(File::open(script)?, MAX_INPUT_BYTES);
+    let bytes = read().with_context(|| format!("cannot read {name}"))?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!malformed, "{name} is not UTF-8; save it as UTF-8");
     let text = text.replace("\r\n", "\n").replace('\r', "\n");

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::style::{Style, Stylize};
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 use ratatui_textarea::{TextArea, WrapMode};
 use rustyline::history::FileHistory;
 
-use crate::client::completion::{Candidate, Completions};
+use crate::client::completion::{Candidate, Completions, last_word};
 use crate::client::keyboard::{load_history, remember};
 use crate::client::view::text::{prose, wrap};
 
@@ -55,6 +55,11 @@ impl Composer {
         self.area.lines().join("\n")
     }
 
+    /// Whether a Tab here would be meant to complete a command or a path.
+    pub fn is_completing(&self) -> bool {
+        last_word(&self.before_cursor()).starts_with(['/', '@'])
+    }
+
     /// Empties the box into the history.
     pub fn clear(&mut self) {
         let text = self.text();
@@ -73,7 +78,7 @@ impl Composer {
     pub fn menu_key(&mut self, key: KeyEvent) -> bool {
         let Some(chosen) = self.menu.get(self.chosen).map(|candidate| candidate.text.clone()) else { return false };
         let before = self.before_cursor();
-        let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
+        let word = last_word(&before);
         match key.code {
             KeyCode::Up => self.chosen = (self.chosen + self.menu.len() - 1) % self.menu.len(),
             KeyCode::Down => self.chosen = (self.chosen + 1) % self.menu.len(),
@@ -120,11 +125,7 @@ impl Composer {
         let row = |(index, candidate): (usize, &Candidate)| {
             let style = if index == self.chosen { Style::new().cyan().reversed() } else { Style::new().cyan() };
             let text = format!(" {:width$} ", candidate.text);
-            Line::from(vec![
-                " ".into(),
-                ratatui::text::Span::styled(text, style),
-                format!(" {}", candidate.description).dim(),
-            ])
+            Line::from(vec![" ".into(), Span::styled(text, style), format!(" {}", candidate.description).dim()])
         };
         self.menu
             .iter()

@@ -1,4 +1,6 @@
 //! The approval dialog.
+//!
+//! It never takes the keys by itself, since the user may be typing ahead. They are given to one approval at a time.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -9,7 +11,7 @@ use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
 use crate::client::review::{self, Review};
 use crate::client::view::text::{hang, one_line};
 use crate::client::view::{diff, render};
-use crate::protocol::Approval;
+use crate::protocol::{Approval, ApprovalId};
 
 /// The border and padding on both sides.
 const FRAME_WIDTH: u16 = 4;
@@ -17,9 +19,9 @@ const FRAME_WIDTH: u16 = 4;
 #[derive(Default)]
 pub struct Dialog {
     pub review: Review,
-    /// Keys go to the input box, so that a sentence in progress cannot answer by accident.
-    pub typing: bool,
-    /// The user has been shown the approval, so a key may decide it.
+    /// The approval that the user has turned to. Without it, keys go to the input box.
+    pub focus: Option<ApprovalId>,
+    /// The user has been shown the approval as it now is, so a key may act on it.
     pub seen: bool,
     scroll: usize,
     width: u16,
@@ -28,8 +30,12 @@ pub struct Dialog {
 
 impl Dialog {
     /// The approvals have changed.
-    pub fn refresh(&mut self, typing: bool) {
-        *self = Self { review: std::mem::take(&mut self.review), typing, ..Self::default() };
+    pub fn refresh(&mut self) {
+        *self = Self { review: std::mem::take(&mut self.review), focus: self.focus.take(), ..Self::default() };
+    }
+
+    pub fn has_focus(&self, approval: &Approval) -> bool {
+        self.focus.as_ref() == Some(&approval.approval_id)
     }
 
     pub fn scroll(&mut self, rows: isize) {
@@ -45,7 +51,7 @@ impl Dialog {
     }
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect, approval: &Approval) {
-        let border = if self.typing { Style::new().dim() } else { Style::new().yellow() };
+        let border = Style::new().yellow();
         let block =
             Block::bordered().border_type(BorderType::Rounded).border_style(border).padding(Padding::horizontal(1));
         let footer = self.footer(approval);
@@ -63,21 +69,17 @@ impl Dialog {
 
     /// The question and its keys, on as many rows as they need.
     fn footer(&self, approval: &Approval) -> Vec<Line<'static>> {
-        let mut keys: Vec<_> =
-            review::choices(approval).into_iter().map(|(key, _, what)| (key.to_string(), what)).collect();
-        if self.typing {
-            keys = vec![("Tab".into(), "decide".into()), ("Enter".into(), "reject with this feedback".into())];
-        }
+        let keys = if self.has_focus(approval) {
+            review::choices(approval).into_iter().map(|(key, _, what)| (key.to_string(), what)).collect()
+        } else {
+            vec![("Tab".to_owned(), "decide".to_owned()), ("Enter".into(), "reject with what you type".into())]
+        };
+        let room = usize::from(self.width.saturating_sub(FRAME_WIDTH));
         let mut rows = vec![Line::default(), Line::from(self.review.question(approval).bold())];
         for (key, meaning) in keys {
             let item = [format!("  {key} ").yellow().bold(), Span::raw(one_line(&meaning))];
             match rows.last_mut() {
-                Some(row)
-                    if row.width() + item[0].width() + item[1].width()
-                        <= self.width.saturating_sub(FRAME_WIDTH).into() =>
-                {
-                    row.extend(item)
-                }
+                Some(row) if row.width() + item[0].width() + item[1].width() <= room => row.extend(item),
                 _ => rows.push(Line::from(item.to_vec())),
             }
         }

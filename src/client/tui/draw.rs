@@ -87,7 +87,7 @@ impl App {
 
     fn draw_composer(&mut self, frame: &mut Frame, area: Rect) {
         let view = &self.session.view;
-        let focused = view.approvals.is_empty() || self.dialog.typing;
+        let focused = !view.approvals.first().is_some_and(|approval| self.dialog.has_focus(approval));
         let border = match view.state.mode {
             _ if !focused => Style::new().dim(),
             Mode::Ask => Style::new().cyan(),
@@ -101,7 +101,7 @@ impl App {
         };
         let placeholder = match () {
             () if !focused => "Tab: say what to do instead",
-            () if !view.approvals.is_empty() => "Say what to do instead",
+            () if !view.approvals.is_empty() => "Tab decides, or say what to do instead",
             () if view.running.is_some() => "Add to the running turn",
             () if view.interrupted => "Ask something, or /continue",
             () if view.state.mode == Mode::Plan => "Plan something; /approve carries it out",

@@ -17,7 +17,7 @@ impl App {
         match event {
             Event::Key(key) if !key.is_release() => self.key(key)?,
             Event::Paste(text) => {
-                self.dialog.typing = true;
+                self.dialog.focus = None;
                 self.composer.paste(&text);
             }
             Event::Mouse(mouse) => {
@@ -61,14 +61,20 @@ impl App {
             _ if control('d') && self.composer.is_empty() => self.exit = Some(exit::DONE),
             _ if control('t') => self.transcript.look.thinking ^= true,
             _ if control('o') => self.transcript.look.details ^= true,
-            (_, Some(approval)) if !self.dialog.typing => self.dialog_key(key, approval)?,
+            (_, Some(approval)) if self.dialog.has_focus(approval) => self.dialog_key(key, approval)?,
+            // The rest of the approval is on its way.
+            (KeyCode::Char(_), None) if self.dialog.focus.is_some() => {}
             _ if self.composer.menu_key(key) => {}
             (KeyCode::PageUp, _) => self.scroll(-page)?,
             (KeyCode::PageDown, _) => self.scroll(page)?,
-            (KeyCode::Tab | KeyCode::Esc, Some(_)) => self.dialog.typing = false,
-            (KeyCode::Esc, None) if !self.transcript.is_following() => self.transcript.follow(),
-            (KeyCode::Esc, None) if self.session.view.running.is_some() => self.session.cancel(),
+            (KeyCode::Tab, Some(approval)) if self.dialog.seen && !self.composer.is_completing() => {
+                self.dialog.focus = Some(approval.approval_id.clone());
+            }
+            (KeyCode::Tab, Some(_)) => {}
+            (KeyCode::Esc, _) if !self.transcript.is_following() => self.transcript.follow(),
+            (KeyCode::Esc, _) if self.session.view.running.is_some() => self.session.cancel(),
             (KeyCode::BackTab, _) => self.next_mode()?,
+            (KeyCode::Enter, Some(_)) if self.composer.is_empty() => {}
             (KeyCode::Enter, Some(approval)) if key.modifiers.is_empty() => {
                 self.decide(approval, Choice::Explain, &self.composer.text())?;
                 self.composer.clear();
@@ -91,11 +97,11 @@ impl App {
             KeyCode::Down | KeyCode::Char('j') => self.dialog.scroll(1),
             KeyCode::PageUp => self.dialog.scroll(-10),
             KeyCode::PageDown | KeyCode::Char(' ') => self.dialog.scroll(10),
-            KeyCode::Tab => self.dialog.typing = true,
+            KeyCode::Tab => self.dialog.focus = None,
             KeyCode::Esc => self.session.cancel(),
             KeyCode::Char(letter) if self.dialog.seen && (key.modifiers - KeyModifiers::SHIFT).is_empty() => {
                 match review::choice(approval, letter) {
-                    Some(Choice::Explain) => self.dialog.typing = true,
+                    Some(Choice::Explain) => self.dialog.focus = None,
                     Some(choice) => self.decide(approval, choice, "")?,
                     None => {}
                 }
@@ -110,7 +116,7 @@ impl App {
             Some(answer) => self.answer(answer)?,
             None => self.session.cancel(),
         }
-        self.dialog.refresh(false);
+        self.dialog.refresh();
         Ok(())
     }
 

@@ -25,6 +25,8 @@ use crate::protocol::*;
 const TICK: Duration = Duration::from_millis(100);
 /// However fast events come, the screen is drawn at most this often. A key is drawn at once.
 const FRAME: Duration = Duration::from_millis(25);
+/// A long reply is slow to lay out, so the pause after a frame is at least this many times what the frame took.
+const REST: u32 = 9;
 
 struct App {
     session: Session,
@@ -62,18 +64,22 @@ pub fn chat(mut launch: Launch, which: &Which, yes: bool) -> Result<u8> {
         exit: None,
     };
     loop {
+        let began = Instant::now();
         screen.draw(|frame| app.draw(frame))?;
-        let drawn = Instant::now();
+        let mut due = Instant::now() + FRAME.max(began.elapsed() * REST);
         let mut input = app.session.client.next(app.still_for());
-        let woken = Instant::now();
+        // Input that never lets up must not keep the screen from being drawn.
+        let overdue = due.max(Instant::now()) + TICK;
         while let Some(next) = input {
-            let wait =
-                if matches!(next, Input::Terminal(_)) { Duration::ZERO } else { FRAME.saturating_sub(drawn.elapsed()) };
+            if matches!(next, Input::Terminal(_)) {
+                due = began;
+            }
             app.take(next)?;
             if let Some(code) = app.exit {
                 return Ok(code);
             }
-            input = (woken.elapsed() < TICK).then(|| app.session.client.next(wait)).flatten();
+            let now = Instant::now();
+            input = (now < overdue).then(|| app.session.client.next(due.saturating_duration_since(now))).flatten();
         }
     }
 }
@@ -124,7 +130,11 @@ impl App {
             EventKind::Approval(approval) if self.yes && approval.kind != ApprovalKind::Trust => {
                 self.answer(review::whole(approval, Decision::Accept, None))?;
             }
-            EventKind::Approval(_) | EventKind::ApprovalClosed { .. } => self.dialog.refresh(!self.composer.is_empty()),
+            EventKind::Approval(_) => self.dialog.refresh(),
+            EventKind::ApprovalClosed { approval_id } => {
+                self.dialog.focus.take_if(|focus| focus == approval_id);
+                self.dialog.refresh();
+            }
             EventKind::Switched { to } => self.switch = Some(to.clone()),
             _ => {}
         }

@@ -8,6 +8,8 @@ use super::text::{span, wrap};
 
 /// Blocks that are nested deeper than this are indented no further.
 const MAX_MARGINS: usize = 12;
+/// No column of a table is made narrower than this.
+const MIN_COLUMN: usize = 4;
 
 /// Renders `source` for a screen `width` cells wide.
 pub fn render(source: &str, width: usize) -> Vec<Line<'static>> {
@@ -123,8 +125,9 @@ impl Page {
                 self.gap |= self.lists.is_empty();
             }
             TagEnd::TableCell => {
-                let cell = std::mem::take(&mut self.line);
-                self.table.last_mut().into_iter().for_each(|row| row.push(cell.clone()));
+                if let Some(row) = self.table.last_mut() {
+                    row.push(std::mem::take(&mut self.line));
+                }
             }
             TagEnd::Table => self.end_table(),
             TagEnd::Link | TagEnd::Image => {
@@ -139,10 +142,11 @@ impl Page {
     fn end_table(&mut self) {
         let table = std::mem::take(&mut self.table);
         let widest = |column| table.iter().filter_map(|row| row.get(column)).map(Line::width).max().unwrap_or(0);
-        let mut widths: Vec<_> = (0..table.first().map_or(0, Vec::len)).map(|it| widest(it).min(self.width)).collect();
-        for _ in self.width..widths.iter().map(|width| width + 2).sum() {
-            widths.iter_mut().filter(|width| **width > 4).max().into_iter().for_each(|width| *width -= 1);
-        }
+        let mut widths: Vec<_> = (0..table.first().map_or(0, Vec::len)).map(widest).collect();
+        let fits = |most: &usize| widths.iter().map(|width| width.min(most) + 2).sum::<usize>() <= self.width;
+        let longest = widths.iter().copied().max().unwrap_or(0).min(self.width);
+        let most = (MIN_COLUMN..=longest).rev().find(fits).unwrap_or(MIN_COLUMN);
+        widths.iter_mut().for_each(|width| *width = most.min(*width));
         for (index, row) in table.iter().enumerate() {
             let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, width)| wrap(cell, &[], &[], *width)).collect();
             for depth in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {

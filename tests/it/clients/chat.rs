@@ -56,9 +56,13 @@ fn keys_typed_before_a_question_do_not_answer_it() {
     tmux.enter("Go");
     tmux.wait_for("Wait");
     tmux.enter("y");
-    tmux.wait_for("Waity");
+    tmux.press(&["-l", "not that wa"]);
+    tmux.wait_for("not that wa");
     hold.release();
     tmux.wait_for("Run it?");
+    tmux.enter("y");
+    tmux.wait_for("it is no answer");
+    tmux.wait_for_prompt("?]");
     tmux.enter("f");
     tmux.wait_for_prompt("Feedback:");
     exchange(&tmux, "use make", "Fine.");

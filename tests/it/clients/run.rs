@@ -98,7 +98,17 @@ fn stdin_is_the_prompt_or_goes_with_it() {
     assert_has(t.last_request().text(), "error: line 7");
     assert_has(t.last_request().text(), "Why?");
     assert_has(pilcrow_reading(&t, &["run", "Why?"], b"\x7fELF\0").exits(1).stderr, "not text");
-    assert_has(pilcrow_reading(&t, &["run", "Why?"], "a".repeat(17 << 20)).exits(1).stderr, "16 MiB");
+}
+
+#[test]
+fn input_with_no_end_is_refused_at_its_limit() {
+    let t = Setup::new();
+    let commands: [(&[&str], _); 4] =
+        [(&["run", "Why?"], 16), (&["chat"], 16), (&["client", "/dev/stdin"], 16), (&["sessions", "import", "-"], 64)];
+    for (arguments, limit) in commands {
+        let ran = Running::start(t.pilcrow(arguments).stdin(std::fs::File::open("/dev/zero").unwrap())).finish();
+        assert_has(ran.exits(1).stderr, &format!("over the limit of {limit} MiB"));
+    }
 }
 
 #[test]

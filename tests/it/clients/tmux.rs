@@ -12,7 +12,7 @@ impl Tmux {
             "pilcrow() {{ sh -c 'echo $$ > ../pid; exec \"$0\" \"$@\"' '{}' \"$@\"; }}\n\
              trap : INT; modes=$(stty -g)\n{line}\n\
              echo \"exit=$? $([ \"$modes\" = \"$(stty -g)\" ] && echo restored)\"; cat",
-            env!("CARGO_BIN_EXE_pilcrow")
+            place.pilcrow(&[]).get_program().display()
         );
         let tmux = Self(place.clone());
         tmux.command(&["new-session", "-d", "-x", "90", "-y", "40", "sh", "-c", &script]);

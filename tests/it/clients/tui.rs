@@ -24,7 +24,7 @@ fn a_turn_with_thinking_an_approval_and_markdown_then_a_cancel() {
     let tmux = tui(&t, "");
     tmux.enter("Capitals, please");
     assert_has(tmux.wait_for("Accept hunk 1 of 2?"), "10 + CAKE");
-    tmux.press(&["y"]);
+    tmux.press(&["Tab", "y"]);
     tmux.wait_for("Accept hunk 2 of 2?");
     tmux.press(&["n"]);
     let screen = tmux.wait_for("± menu.txt +1 -1");
@@ -60,6 +60,35 @@ fn a_sentence_in_progress_cannot_answer_an_approval() {
     tmux.wait_for("Fine.");
     assert!(!t.exists("made"));
     assert_has(&t.tool_results()[0], "not that way");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn an_approval_takes_no_key_until_the_user_turns_to_it_and_the_next_one_does_not_either() {
+    let t = Setup::new().replies([run("touch first"), run("touch second"), run("touch third"), say("Fine.")]);
+    let tmux = tui(&t, "");
+    tmux.enter("Go");
+    tmux.wait_for("$ touch first");
+    tmux.press(&["Enter"]);
+    tmux.enter("yes @nothing\tAnd also");
+    tmux.wait_for("$ touch second");
+    tmux.press(&["Tab", "y"]);
+    tmux.wait_for("$ touch third");
+    tmux.enter("y");
+    tmux.wait_for("Fine.");
+    assert_eq!(["first", "second", "third"].map(|name| t.exists(name)), [false, true, false]);
+    assert_has(&t.tool_results()[0], "yes @nothingAnd also");
+}
+
+#[test]
+#[ignore = "needs tmux"]
+fn scrolling_up_with_keys_and_the_wheel_reaches_the_start_of_a_long_session() {
+    let tmux = tui(&Setup::new().stored_session(1200), "--last");
+    assert_lacks(tmux.wait_for("Answer 60."), "Answer 58.");
+    tmux.press(&["-l", &"\x1b[<64;5;5M".repeat(12)]);
+    tmux.wait_for("Answer 58.");
+    tmux.press(&["PageUp"; 60]);
+    tmux.wait_for("Prompt 1.");
 }
 
 #[test]

@@ -70,6 +70,16 @@ fn a_session_in_use_has_a_step_for_each_request_and_each_diff_at_its_step() {
 }
 
 #[test]
+fn a_secret_in_a_changed_file_is_masked_in_its_diff() {
+    let setup = Setup::new().file(".env", "TOKEN=dummy-token-41\n").env("OPENAI_API_KEY", "dummy-key-42");
+    let mut t = setup.file("a.py", "token = 'dummy-token-41'\nold = 1\nkey = 'dummy-key-42'\n").start();
+    assert!(t.tool("edit_file", json!({"path": "a.py", "old_text": "old", "new_text": "new"})).ok);
+    let data = trace(&mut t);
+    assert_has(data["steps"][0]["diffs"][0]["text"].as_str().unwrap(), " token = '[masked");
+    assert_lacks(t.read("../trace.html"), "dummy-");
+}
+
+#[test]
 fn a_step_after_a_compaction_shows_the_summary_in_place_of_what_it_replaced() {
     let mut t = Setup::new().start();
     chat(&mut t, &"The first prompt. ".repeat(200));

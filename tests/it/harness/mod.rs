@@ -37,6 +37,11 @@ pub fn say(text: &str) -> Reply {
     Reply::default().text(text)
 }
 
+/// A reply of so many pieces of text, a word each, of which `last` is the last.
+pub fn in_deltas(count: usize, last: &str) -> Reply {
+    (1..count).fold(Reply::default(), |reply, _| reply.text("word ")).text(last)
+}
+
 /// A reply that calls a tool.
 pub fn call(name: &str, arguments: Value) -> Reply {
     Reply::default().call(name, arguments)

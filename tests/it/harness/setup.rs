@@ -7,7 +7,7 @@ use pilcrow::client::buffer::Encoding;
 use pilcrow::client::editor::initialize_params;
 use pilcrow::protocol::{EditorServices, Mode};
 
-use super::{Place, Reply, Server, Value, json};
+use super::{Place, Reply, Server, Value, json, say};
 
 /// A place, and how to start a server in it. Clones share the place, so they are like windows of one editor.
 #[derive(Clone)]
@@ -82,6 +82,23 @@ impl Setup {
     pub fn capabilities(mut self, capabilities: Value) -> Self {
         self.initialize["capabilities"] = capabilities;
         self
+    }
+
+    /// Stores a session of so many messages, in a window that holds them all. A turn has 20: `Prompt N.`, a reply with
+    /// 17 reads, their results, and `Answer N.`.
+    pub fn stored_session(self, messages: usize) -> Self {
+        let setup = self.config("context_window = 1_000_000_000").file("filler.txt", "a line of a file\n".repeat(20));
+        let read =
+            |reply: Reply, line| reply.call("read_file", json!({"path": "filler.txt", "offset": line, "limit": 3}));
+        let mut t = setup.start();
+        t.model.keep_only_latest();
+        for turn in 1..=messages / 20 {
+            let replies = [(1..=17).fold(say("Reading."), read), say(&format!("Answer {turn}."))];
+            t.model.push(replies.map(|reply| reply.usage(1, 0, 1)));
+            t.turn(&format!("Prompt {turn}.")).done();
+            t.events.clear();
+        }
+        setup
     }
 
     /// Starts a server and initialises it. Its session is made when it is first needed.
