@@ -7,6 +7,7 @@ mod options;
 mod permission;
 mod prompt;
 mod relay;
+mod stdio;
 mod thread;
 
 use std::panic::AssertUnwindSafe;
@@ -16,9 +17,10 @@ use std::sync::Arc;
 use agent::Agent;
 use agent_client_protocol::v1::schema::{ClientNotification, ClientRequest, Error};
 use agent_client_protocol::v1::{ConnectionTo, Responder};
-use agent_client_protocol::{Client, Stdio, on_receive_notification, on_receive_request};
+use agent_client_protocol::{Client, on_receive_notification, on_receive_request};
 use anyhow::Result;
-use futures::FutureExt;
+use futures::future::{select_all, try_join};
+use futures::{FutureExt, TryFutureExt};
 use serde_json::Value;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -44,6 +46,7 @@ pub fn serve(options: Value) -> ExitCode {
 }
 
 async fn run(agent: Arc<Agent>) -> Result<()> {
+    let (transport, writing) = stdio::open();
     // A handler holds up every later message, so each only starts a task. Tasks start in the order of their messages.
     let (for_requests, for_notifications) = (agent.clone(), agent.clone());
     let connection = agent_client_protocol::Agent
@@ -66,12 +69,12 @@ async fn run(agent: Arc<Agent>) -> Result<()> {
             },
             on_receive_notification!(),
         )
-        .connect_to(Stdio::new());
+        .connect_to(transport);
     let mut signals =
         [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?];
     let ended = tokio::select! {
-        ended = connection => ended.map_err(Into::into),
-        _ = futures::future::select_all(signals.iter_mut().map(|signal| signal.recv().boxed())) => Ok(()),
+        ended = try_join(connection.err_into(), writing.err_into()) => ended.map(drop),
+        _ = select_all(signals.iter_mut().map(|signal| signal.recv().boxed())) => Ok(()),
     };
     agent.abandon();
     ended

@@ -1,5 +1,7 @@
 //! Opening, listing and configuring sessions.
 
+use std::io::Write;
+
 use super::client::Client;
 use crate::harness::*;
 
@@ -104,7 +106,10 @@ fn bad_requests_are_named_and_the_agent_goes_on() {
     assert_has(c.refused("session/load", json!({"sessionId": "nobody", "cwd": c.root, "mcpServers": []})), "nobody");
     c.refused("session/fly", json!({}));
     c.send_line("{broken");
-    assert_eq!(c.wait(|message| message["error"].is_object())["error"]["code"], -32700);
+    c.process.stdin.as_mut().unwrap().write_all(b"{\"caf\xe9\": 1}\n").unwrap();
+    for _ in 0..2 {
+        assert_eq!(c.wait(|message| message["error"].is_object())["error"]["code"], -32700);
+    }
 
     let mut c = c.with_session();
     assert_has(c.refused("session/set_mode", json!({"modeId": "wild"})), "wild");
@@ -112,4 +117,11 @@ fn bad_requests_are_named_and_the_agent_goes_on() {
     assert_has(c.refused("session/prompt", json!({"prompt": [{"type": "text", "text": "/new"}]})), "editor's own");
     c.prompt("Hello");
     c.finish();
+}
+
+#[test]
+fn a_message_with_no_end_ends_the_agent_and_names_the_limit() {
+    let output = Setup::new().pilcrow(&["acp"]).stdin(std::fs::File::open("/dev/zero").unwrap()).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_has(String::from_utf8_lossy(&output.stderr), "over the limit of 128 MiB");
 }
