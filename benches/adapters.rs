@@ -23,6 +23,12 @@ fn main() {
     row("no plugin, into the chat", [10, 20_000].map(|deltas| median(RUNS, |_| chat_turn(deltas))));
     row("ACP", [10, 20_000].map(|deltas| median(RUNS, |_| acp_turn(deltas))));
 
+    println!("\n| a stored session | 100 messages | 10,000 messages |\n|---|---:|---:|");
+    let sessions = [100, 10_000].map(|messages| Setup::new().stored_session(messages));
+    for (what, method) in [("resume", "session/resume"), ("load, which replays the history", "session/load")] {
+        row(&format!("ACP: {what}"), sessions.iter().map(|setup| median(RUNS, |_| acp_open(setup, method))));
+    }
+
     println!("\n| | small file | 500 hunks | 10 MB | 10 MB, 500 hunks |\n|---|---:|---:|---:|---:|");
     let steps = ["action to hints", "accept", "code actions afterwards, with undo"];
     rows("no plugin", steps, |size| plain_edit(size, true));
@@ -40,7 +46,7 @@ fn rows<const N: usize>(what: &str, steps: [&str; N], measure: impl Fn((usize, u
 }
 
 fn streaming(deltas: usize) -> Setup {
-    Setup::new().replies([(1..deltas).fold(Reply::default(), |reply, _| reply.text("word ")).text("END")])
+    Setup::new().replies([in_deltas(deltas, "END")])
 }
 
 fn proposing((lines, hunks): (usize, usize)) -> Setup {
@@ -100,6 +106,12 @@ fn acp_turn(deltas: usize) -> Duration {
     });
     assert!(client.text("agent_message_chunk").ends_with("END"));
     time
+}
+
+fn acp_open(setup: &Setup, method: &str) -> Duration {
+    let mut client = acp::Client::connect(setup);
+    client.session = client.call("session/list", json!({"cwd": setup.root}))["sessions"][0]["sessionId"].take();
+    timed(|| client.call(method, json!({"cwd": setup.root, "mcpServers": []}))).0
 }
 
 fn acp_edit(mut client: acp::Client) -> [Duration; 2] {
