@@ -4,8 +4,20 @@ if vim.g.loaded_pilcrow then
 end
 vim.g.loaded_pilcrow = true
 
+-- A command is told only the line numbers of its range, not whether they stand for a selection.
+local visual = false
+vim.api.nvim_create_autocmd('CmdlineLeave', {
+  group = vim.api.nvim_create_augroup('pilcrow', {}),
+  pattern = ':',
+  callback = function()
+    visual = vim.fn.getcmdline():find("^'<,'>%s*Pil") ~= nil
+  end,
+})
+
 vim.api.nvim_create_user_command('Pilcrow', function(command)
-  require('pilcrow.commands').run(command)
+  local selected = visual
+  visual = false
+  require('pilcrow.commands').run(command, selected)
 end, {
   desc = 'Chat with the pilcrow coding agent, and review its edits',
   nargs = '*',

@@ -3,7 +3,7 @@ package.path = vim.fs.dirname(vim.fs.abspath(arg[0])) .. '/?.lua;' .. package.pa
 
 local World = require('support.world')
 
-local ROW = '| %-52s | %9s | %9s | %9s |\n'
+local ROW = '| %-56s | %9s | %9s | %9s |\n'
 
 --- Neovim's CPU time, and the most of it that passed without the main loop coming round. Being CPU time, neither
 --- counts the server or the machine's other work.
@@ -111,6 +111,7 @@ local function review(world, lines, hunks)
       end
     end, 50)
     world:type('<Esc>')
+    world:expect('vim.fn.mode()', 'n')
   end
   type_keys('a key every 30 ms, no proposal, ')
   time(world, 'propose, ' .. size, function()
@@ -122,13 +123,17 @@ local function review(world, lines, hunks)
       world:command('Pilcrow next\nredraw')
     end
   end, 20)
-  time(world, 'accept one hunk, ' .. size, function()
-    world:command('Pilcrow accept')
-    world:expect([[vim.api.nvim_get_current_line():match('after')]], 'after')
-  end)
+  for decided, which in ipairs({ 'a first', 'a second' }) do
+    world:command('Pilcrow next')
+    time(world, ('accept %s hunk, %s'):format(which, size), function()
+      world:command('Pilcrow accept')
+      world:expect([[#require('pilcrow.session').current.approvals[1].files[1].hunks]], hunks - decided)
+    end)
+  end
   time(world, 'diff view, ' .. size, function()
     world:command('Pilcrow diff')
   end)
+  type_keys('a key every 30 ms, diff view open, ')
   world:command('Pilcrow diff')
   time(world, 'accept all, ' .. size, function()
     world:command('Pilcrow accept all')
@@ -137,6 +142,10 @@ local function review(world, lines, hunks)
   time(world, 'undo the turn, ' .. size, function()
     world:command('Pilcrow undo')
     world:expect_chat('Took back')
+  end)
+  world:write('b.c', (text:gsub('before', 'after')))
+  time(world, "Neovim's own :diffsplit, " .. size, function()
+    world:command('vertical diffsplit b.c')
   end)
 end
 
@@ -159,9 +168,7 @@ local function chat(world, messages, deltas)
     last_lines_hold('question')
   end)
 
-  world:command('Pilcrow ask /compact')
-  world.model:will('A summary.')
-  world:finish()
+  world:turn('/compact', 'A summary.')
   world.model.script = { { hold = true } }
   world:command('Pilcrow ask go')
   vim.wait(20000, function()

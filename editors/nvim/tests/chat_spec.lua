@@ -12,6 +12,15 @@ local function is_folded(world, pattern)
   return in_chat(world, ([[vim.fn.foldclosed(vim.fn.search(%q, 'nw')) ~= -1]]):format(pattern))
 end
 
+--- The highlight groups at the second character of the first match in the chat.
+local function groups_at(world, pattern)
+  return world:lua(([[local win = %s
+      local row, column = unpack(vim.api.nvim_win_call(win, function() return vim.fn.searchpos(%q, 'nw') end))
+      return vim.iter(vim.inspect_pos(vim.fn.winbufnr(win), row - 1, column).extmarks):map(function(mark)
+        return mark.opts.hl_group
+      end):join(' ')]]):format(CHAT_WINDOW, pattern))
+end
+
 T['a typed prompt gets a streamed reply'] = function(world)
   world:start().model:will({ text = { 'Hello ', '**there**' }, hold = true })
   world:type(':Pilcrow<CR>say hello<CR>please<C-s>')
@@ -89,22 +98,68 @@ T['a reply stays text, and an open fence ends with it'] = function(world)
   world:turn('two *as typed*', 'plain **bold**')
   world:expect_chat(reply)
   world:expect_chat('plain **bold**')
-  local function captures(pattern)
-    return in_chat(
-      world,
-      ([[(function()
-        local row, column = unpack(vim.fn.searchpos(%q, 'nw'))
-        vim.treesitter.get_parser():parse(true)
-        return vim.iter(vim.treesitter.get_captures_at_pos(0, row - 1, column)):map(function(found)
-          return found.capture
-        end):join(' ')
-      end)()]]):format(pattern)
-    )
-  end
-  check.holds(captures('local x'), 'keyword')
-  check.holds(captures('bold'), 'markup.strong')
-  check.equal(captures('as typed'), '')
+  check.holds(groups_at(world, 'local x'), '@keyword.lua')
+  check.holds(groups_at(world, 'bold'), '@markup.strong')
+  check.equal(groups_at(world, 'as typed'), 'PilcrowPrompt')
   check.equal(in_chat(world, 'vim.bo.filetype'), 'pilcrow-chat')
+end
+
+T['a reply is drawn the same however it is cut into pieces'] = function(world)
+  world:start():command('Pilcrow open')
+  world:expect([[require('pilcrow').status() ~= nil]], true)
+  world:lua([[
+    local buffer = require('pilcrow.chat.buffer')
+    local chat = buffer.get()
+    local function drawn(pieces)
+      buffer.reset({})
+      for _, piece in ipairs(pieces) do
+        buffer.add({ type = 'text', text = piece })
+        buffer.draw()
+      end
+      local marks = vim.tbl_map(function(mark)
+        return vim.json.encode({ mark[2], mark[3], mark[4].end_row or 0, mark[4].end_col or 0, mark[4].hl_group })
+      end, vim.api.nvim_buf_get_extmarks(chat, -1, 0, -1, { details = true }))
+      table.sort(marks)
+      return { vim.api.nvim_buf_get_lines(chat, 0, -1, true), marks }
+    end
+    local parts = { '\n', '\n\n', '\r\n', '**a** ', '`b` ', '\n```lua\n', '\n```\n', 'local c ', '\n- d', '\n# e' }
+    math.randomseed(1)
+    for _ = 1, 10 do
+      local text, pieces = '', {}
+      while select(2, text:gsub('\n', '')) < 55 do
+        text = text .. parts[math.random(#parts)]
+      end
+      for piece in text:gmatch('.' .. ('.?'):rep(math.random(3, 12))) do
+        table.insert(pieces, piece)
+      end
+      local whole = drawn({ text })
+      assert(#whole[2] > 10 and vim.deep_equal(drawn(pieces), whole), vim.inspect(pieces))
+    end
+  ]])
+end
+
+T['a long reply is highlighted where it is scrolled to, and a huge paragraph not at all'] = function(world)
+  world:start():turn('go', '**first**' .. ('\n\nfiller'):rep(300) .. '\n\n**huge** ' .. ('['):rep(20000))
+  world:expect_chat('huge')
+  check.equal({ groups_at(world, 'first'), groups_at(world, 'huge') }, { '', '' })
+  world:type('<C-w>l<C-w>kgg')
+  check.eventually(function()
+    check.holds(groups_at(world, 'first'), '@markup.strong')
+  end)
+end
+
+T['deeply nested quotes in a reply or a hunk do not crash Neovim'] = function(world)
+  local nested = ('> '):rep(300) .. 'deep'
+  world:edit('a.md', 'old\n')
+  world.model:will({
+    text = nested,
+    tool = 'edit_file',
+    arguments = { path = 'a.md', old_text = 'old', new_text = nested },
+  })
+  world:command('Pilcrow ask go')
+  world:expect_chat('a.md (1 hunk)')
+  check.holds(world:chat(), nested)
+  check.holds(table.concat(world:marks()), 'deep')
 end
 
 T['a retry leaves no doubled text'] = function(world)
@@ -169,6 +224,21 @@ T['added lines follow the typing until the prompt is sent'] = function(world)
   check.holds(world.model:heard('user'), 'bravo')
   check.holds(world.model:heard('user'), 'from the other file')
   check.lacks(world.model:heard('user'), 'alpha')
+end
+
+T['a selection of characters is sent as it is, and a range of lines whole'] = function(world)
+  world:edit('a.txt', 'left é😀\nsecond😀 right\n')
+  local function sent(keys)
+    world.model:will('Seen.')
+    world:type(keys .. 'Pilcrow ask look<CR>')
+    world:finish()
+    local messages = world.model.requests[#world.model.requests].messages
+    return vim.inspect(messages[#messages].content)
+  end
+  check.holds(sent('wvj0f😀:'), '\\né😀\\nsecond😀\\n')
+  check.holds(sent(':1,2'), '\\nleft é😀\\nsecond😀 right\\n')
+  check.holds(sent('G$vb:'), '\\nright\\n')
+  check.holds(sent(':setlocal buftype=nofile<CR>gg0wvj0f😀:'), '\\né😀\\nsecond😀\\n')
 end
 
 T['lines of a buffer with no file go as text'] = function(world)

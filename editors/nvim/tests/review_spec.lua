@@ -130,6 +130,14 @@ T['the diff view shows the file as it would be, and takes decisions'] = function
   world:expect_text('typed\n' .. CHANGED:gsub('fifteen', '15'))
 end
 
+T['the diff view takes in what was typed when the insert ends'] = function(world)
+  propose(world)
+  world:type(':Pilcrow diff<CR>ggOtyped')
+  world:expect_text('typed\n' .. ORIGINAL)
+  world:type('<C-c>')
+  world:expect_text('typed\n' .. CHANGED, 'pilcrow://proposed/a.txt')
+end
+
 T['a closed file is opened to be reviewed'] = function(world)
   world:write('dir [1]/é.txt', 'old word\n')
   world:start():propose('edit_file', { path = 'dir [1]/é.txt', old_text = 'old', new_text = 'new' })
@@ -178,6 +186,16 @@ T['a long added line is wrapped, so that all of it can be read'] = function(worl
     total = total + #shown
   end
   check.equal(total, #long)
+end
+
+T['a huge hunk is drawn in part, and says so'] = function(world)
+  world:edit('a.txt', 'top\n')
+  world:propose('edit_file', { path = 'a.txt', old_text = 'top\n', new_text = 'top\n' .. ('more\n'):rep(501) })
+  local marks = table.concat(world:marks(), '\n')
+  check.equal(select(2, marks:gsub('| more', '')), 500)
+  check.holds(marks, '| … :Pilcrow diff shows the rest')
+  world:command('Pilcrow accept all')
+  world:expect([[vim.fn.line('$')]], 502)
 end
 
 T['a hunk far down a file is drawn when it is scrolled to'] = function(world)

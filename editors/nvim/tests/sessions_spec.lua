@@ -62,6 +62,44 @@ T['a session that was left says when it waits, and is found as it was'] = functi
   check.equal(world:read('marker'), '')
 end
 
+T['a session that was left is let go of when its turn ends'] = function(world)
+  world:start().model:will({ text = 'Working.', hold = true })
+  world:command('Pilcrow ask the slow one')
+  world:expect_chat('Working.')
+  world:command('Pilcrow new other')
+  world:expect([[require('pilcrow').status().name]], 'other')
+  world.model:go_on(' The end.')
+  world:expect_message('another session is done')
+  world:turn('after that', 'Closed by now.')
+
+  local first = world.channel
+  world:start():command('Pilcrow sessions')
+  world:pick('the slow one')
+  world:expect_chat('Working. The end.')
+  vim.fn.jobstop(first)
+end
+
+T['an added folder is in the workspace, also after a restart, until it is taken out'] = function(world)
+  local path = world.folder .. '/other lib/notes.txt'
+  world:write(path, 'from the other folder\n')
+  local function read(command)
+    world:command(command)
+    world:turn('read', { tool = 'read_file', arguments = { path = path } }, 'Read.')
+    local messages = world.model.requests[#world.model.requests].messages
+    return vim.iter(messages):rfind(function(message)
+      return message.role == 'tool'
+    end).content
+  end
+  world:start()
+  check.holds(read('Pilcrow folder ../missing'), 'outside')
+  world:expect_message('there is no folder ../missing')
+  check.holds(read('Pilcrow folder ../other lib'), 'from the other folder')
+  check.holds(read('Pilcrow restart'), 'from the other folder')
+  world:command('Pilcrow folder')
+  world:pick('other lib')
+  check.holds(read('Pilcrow open'), 'outside')
+end
+
 T['a session that is open in another Neovim is copied'] = function(world)
   world:start():turn('the first question', 'The first answer.')
   local first = world.channel

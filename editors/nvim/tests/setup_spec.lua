@@ -48,6 +48,8 @@ T['sub-commands and their arguments complete'] = function(world)
   check.equal(complete('Pilcrow re'), { 'redo', 'reject', 'rename', 'restart', 'rewind' })
   check.equal(complete('1,1Pilcrow mode a'), { 'ask', 'auto' })
   check.equal(complete('Pilcrow add no'), { 'notes.txt' })
+  world:write('my plans.txt', '')
+  check.equal(complete('Pilcrow add my p'), { 'plans.txt' })
   check.equal(complete('Pilcrow ask re'), {})
 end
 

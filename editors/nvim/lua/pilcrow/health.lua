@@ -33,7 +33,9 @@ local function check_server()
     return health.error(failure and failure.message or 'The server did not answer in 10 seconds', advice)
   end
   local info = vim.tbl_get(vim.lsp.get_clients({ name = 'pilcrow' }), 1, 'server_info') or {}
-  health.ok(('Server %s runs in %s'):format(info.version or '', server.root))
+  health.ok(
+    ('Server %s runs in %s'):format(info.version or '', table.concat({ server.root, unpack(server.folders) }, ', '))
+  )
   if status.problem then
     health.error(status.problem)
   else

@@ -2,6 +2,7 @@
 local config = require('pilcrow.config')
 local diagnostics = require('pilcrow.editor.diagnostics')
 local documents = require('pilcrow.editor.documents')
+local message = require('pilcrow.message')
 local secrets = require('pilcrow.editor.secrets')
 local sync = require('pilcrow.editor.sync')
 
@@ -16,7 +17,7 @@ local M = {}
 ---@class pilcrow.Connection
 ---@field client? vim.lsp.Client Set once it is initialised.
 ---@field id? integer
----@field queue function[] What waits for that.
+---@field queue fun(client: vim.lsp.Client)[] What waits for that.
 ---@field replies table<pilcrow.Reply, true> Requests that have no answer yet.
 
 ---@type pilcrow.Connection?
@@ -26,15 +27,25 @@ local connection
 ---@type { event: fun(event: pilcrow.Event), lost: fun(crashed: boolean) }
 M.listener = nil
 
---- The workspace: the current directory when the server was first started.
+--- The workspace's first folder: the current directory when the server was first started.
 ---@type string?
 M.root = nil
+
+--- The workspace's other folders, oldest first.
+---@type string[]
+M.folders = {}
 
 local capabilities = {
   general = { positionEncodings = { 'utf-8' } },
   workspace = { applyEdit = true, workspaceEdit = { documentChanges = true }, workspaceFolders = true },
   experimental = { pilcrow = { sync = true, diagnostics = true, navigation = true } },
 }
+
+---@param path string
+---@return lsp.WorkspaceFolder
+local function folder(path)
+  return { uri = vim.uri_from_fname(path), name = path }
+end
 
 ---@param answer function
 ---@return lsp.Handler
@@ -62,6 +73,7 @@ local function client_config(started)
     name = 'pilcrow',
     cmd = config.options.cmd,
     root_dir = M.root,
+    workspace_folders = vim.tbl_map(folder, { M.root, unpack(M.folders) }),
     init_options = next(config.options.settings) and config.options.settings or nil,
     before_init = function(params)
       params.capabilities = capabilities
@@ -71,6 +83,9 @@ local function client_config(started)
       ['pilcrow/editor/sync'] = handler(sync),
       ['pilcrow/editor/diagnostics'] = handler(diagnostics.answer),
       ['pilcrow/editor/navigate'] = handler(require('pilcrow.editor.navigate')),
+      ['window/showMessage'] = function(_, params)
+        message.warn(params.message)
+      end,
       ['pilcrow/event'] = function(_, event)
         if connection == started then
           -- Neovim does not watch files, and a command may have rewritten some.
@@ -91,9 +106,10 @@ local function client_config(started)
       started.client = client
       secrets.learn(facts)
       documents.start(client)
-      for _, waiting in ipairs(started.queue) do
-        waiting()
+      for _, send in ipairs(started.queue) do
+        send(client)
       end
+      started.queue = {}
     end,
     on_exit = vim.schedule_wrap(function(code, signal)
       if connection == started and vim.v.exiting == vim.NIL then
@@ -104,6 +120,17 @@ local function client_config(started)
       end
     end),
   }
+end
+
+--- Calls `send` once the server, if there is one, is initialised and has all pending changes.
+---@param send fun(client: vim.lsp.Client)
+local function when_ready(send)
+  if connection and connection.client then
+    documents.flush()
+    send(connection.client)
+  elseif connection then
+    table.insert(connection.queue, send)
+  end
 end
 
 --- Sends a request, after all pending changes. `reply` is called exactly once, even if the server dies.
@@ -137,26 +164,34 @@ function M.request(method, params, reply)
       reply(failure, result)
     end
   end
-  local function send()
-    documents.flush()
-    current.client:request('pilcrow/' .. method, next(params) and params or vim.empty_dict(), finish)
-  end
   current.replies[finish] = true
-  if current.client then
-    send()
-  else
-    table.insert(current.queue, send)
-  end
+  when_ready(function(client)
+    client:request('pilcrow/' .. method, next(params) and params or vim.empty_dict(), finish)
+  end)
 end
 
---- Sends a notification, after all pending changes, if the server is running.
----@param method string Without the `pilcrow/` prefix.
+--- Sends a notification, after all pending changes, if there is a server.
+---@param method string
 ---@param params table
 function M.notify(method, params)
-  if connection and connection.client then
-    documents.flush()
-    connection.client.rpc.notify('pilcrow/' .. method, next(params) and params or vim.empty_dict())
+  when_ready(function(client)
+    client.rpc.notify(method, next(params) and params or vim.empty_dict())
+  end)
+end
+
+--- Puts a folder in the workspace, or takes it out.
+---@param path string
+---@param wanted boolean
+function M.set_folder(path, wanted)
+  if path == (M.root or vim.fn.getcwd()) or vim.list_contains(M.folders, path) == wanted then
+    return
   end
+  M.folders = vim.tbl_filter(function(other)
+    return other ~= path
+  end, M.folders)
+  M.folders[#M.folders + 1] = wanted and path or nil
+  local event = { added = { wanted and folder(path) or nil }, removed = { not wanted and folder(path) or nil } }
+  M.notify('workspace/didChangeWorkspaceFolders', { event = event })
 end
 
 --- Stops the server, and waits for it to let go of its sessions.

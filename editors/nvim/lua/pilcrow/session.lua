@@ -35,6 +35,9 @@ local waiting
 --- The events that came while each open request was on its way.
 ---@type table<pilcrow.Event[], true>
 local backlogs = {}
+--- The sessions that were left while they worked, by id. Each is closed when it is done, for others to resume.
+---@type table<string, pilcrow.Session>
+local left = {}
 local last_crash = -CRASH_LOOP_MS
 
 ---@param listener pilcrow.Listener
@@ -72,21 +75,9 @@ local function set_approval(session, id, approval)
   end
 end
 
+---@param session pilcrow.Session
 ---@param event pilcrow.Event
-local function receive(event)
-  local session = M.current
-  event.turnId = event.turnId ~= vim.NIL and event.turnId or nil
-  if not session or session.lost or session.id ~= event.sessionId then
-    for backlog in pairs(backlogs) do
-      table.insert(backlog, event)
-    end
-    if not next(backlogs) then
-      tell('elsewhere', event)
-    end
-    return
-  elseif event.seq <= session.seq then
-    return
-  end
+local function reflect(session, event)
   session.seq = event.seq
   if event.type == 'turnStarted' then
     session.running = event.turnId
@@ -100,18 +91,50 @@ local function receive(event)
     set_approval(session, event.approvalId, nil)
   elseif event.type == 'job' then
     session.jobs[event.job.jobId] = event.job.state == 'running' and event.job or nil
-  elseif event.type == 'switched' then
-    M.open('session/resume', { sessionId = event.to })
   end
-  tell('event', event)
+end
+
+---@param session pilcrow.Session
+local function leave(session)
+  local busy = session.running or next(session.jobs)
+  left[session.id] = busy and session or nil
+  if not busy then
+    server.request('session/close', { sessionId = session.id }, function() end)
+  end
+end
+
+---@param event pilcrow.Event
+local function receive(event)
+  local session = M.current
+  event.turnId = event.turnId ~= vim.NIL and event.turnId or nil
+  if session and not session.lost and session.id == event.sessionId then
+    if event.seq > session.seq then
+      reflect(session, event)
+      if event.type == 'switched' then
+        M.open('session/resume', { sessionId = event.to })
+      end
+      tell('event', event)
+    end
+  elseif next(backlogs) then
+    for backlog in pairs(backlogs) do
+      table.insert(backlog, event)
+    end
+  else
+    session = left[event.sessionId]
+    if session and event.seq > session.seq then
+      reflect(session, event)
+      leave(session)
+    end
+    tell('elsewhere', event)
+  end
 end
 
 ---@param response pilcrow.SessionResponse
 local function show(response)
-  local left = M.current
-  if left and left.id ~= response.sessionId and not (left.lost or left.running or next(left.jobs)) then
-    server.request('session/close', { sessionId = left.id }, function() end)
+  if M.current and M.current.id ~= response.sessionId and not M.current.lost then
+    leave(M.current)
   end
+  left[response.sessionId] = nil
   M.current = {
     id = response.sessionId,
     root = server.root,
@@ -210,6 +233,7 @@ end
 --- Ends whatever was under way, as the server would have if it could.
 local function mark_lost()
   local session = M.current
+  left = {}
   if not session or session.lost then
     return
   end
@@ -231,7 +255,9 @@ end
 --- Starts the server again, with the current options and folder.
 function M.restart()
   server.stop('the server was restarted')
-  server.root = vim.fn.getcwd()
+  if server.root and server.root ~= vim.fn.getcwd() then
+    server.root, server.folders = nil, {}
+  end
   mark_lost()
   M.try(function() end)
 end

@@ -1,6 +1,7 @@
 --- Answering approvals.
 local buffer = require('pilcrow.chat.buffer')
 local message = require('pilcrow.message')
+local pick = require('pilcrow.actions.pick')
 local server = require('pilcrow.server')
 local session = require('pilcrow.session')
 local window = require('pilcrow.chat.window')
@@ -72,23 +73,17 @@ function M.answer(call)
   vim.cmd.redraw()
   local labels = {
     accept = 'Accept',
-    always = approval.always and 'Always: ' .. message.fit(approval.always, 100),
+    always = approval.always and 'Always: ' .. approval.always,
     reject = 'Reject',
     comment = 'Reject with a comment',
   }
   local choices = vim.tbl_filter(function(choice)
     return labels[choice] ~= nil
   end, { 'accept', 'always', 'reject', 'comment' })
-  vim.ui.select(choices, {
-    prompt = message.fit(approval.command or approval.title, 200),
-    kind = 'pilcrow.approval',
-    format_item = function(choice)
-      return labels[choice]
-    end,
-  }, function(choice)
-    if choice then
-      decide(approval, choice, '')
-    end
+  pick('approval', approval.command or approval.title, choices, function(choice)
+    return labels[choice]
+  end, function(choice)
+    decide(approval, choice, '')
   end)
 end
 

@@ -46,9 +46,10 @@ local function send(text, attached)
 end
 
 function M.open()
+  -- First, so that the server starts while the panel is drawn.
+  session.with(function() end)
   api.nvim_set_current_win(window.open())
   vim.cmd.startinsert({ bang = true })
-  session.with(function() end)
 end
 
 function M.toggle()
@@ -114,11 +115,11 @@ end
 
 ---@param call pilcrow.Call
 function M.add(call)
-  if call.text ~= '' and not vim.uv.fs_stat(vim.fn.fnamemodify(call.text, ':p')) then
+  if call.path and not vim.uv.fs_stat(call.path) then
     return message.warn('there is no file ' .. call.text)
   end
   prompt.attach(
-    call.text ~= '' and context.path(call.text) or call.lines and context.selection(call.lines) or context.buffer()
+    call.path and context.path(call.path) or call.lines and context.selection(call.lines) or context.buffer()
   )
   window.open()
   session.with(function() end)

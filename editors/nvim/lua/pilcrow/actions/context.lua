@@ -17,14 +17,27 @@ local function name_of(buf)
   return name == '' and '[No Name]' or vim.fn.fnamemodify(name, ':~:.')
 end
 
---- Lines of the current buffer. Those of a terminal, a help page or the like go as plain text.
+--- A range, which is empty if its end is before its start, as a mark's is once all its text has been replaced.
+---@param row integer
+---@param column integer
+---@param end_row integer
+---@param end_column integer
+---@return pilcrow.Range
+local function range_of(row, column, end_row, end_column)
+  local start, finish = { line = row, character = column }, { line = end_row, character = end_column }
+  return { start = start, ['end'] = (end_row < row or end_row == row and end_column < column) and start or finish }
+end
+
+--- Lines of the current buffer, or characters of them. Those of a terminal, a help page or the like go as plain text.
 ---@param lines pilcrow.Lines
 ---@return pilcrow.Pending
 function M.selection(lines)
-  local buf = api.nvim_get_current_buf()
+  local buf, row = api.nvim_get_current_buf(), lines.first - 1
+  local from, end_row, to = lines.from or 0, lines.last - (lines.to and 1 or 0), lines.to or 0
   local label = ('%s:%d-%d'):format(name_of(buf), lines.first, lines.last)
-  local copy = text.slice(buf, lines.first - 1, lines.last)
-  local mark = api.nvim_buf_set_extmark(buf, namespace, lines.first - 1, 0, { end_row = lines.last, strict = false })
+  local copy = text.slice(buf, row, lines.last)
+  copy = copy:sub(from + 1, lines.to and (row < end_row and #text.slice(buf, row, end_row) or 0) + to)
+  local mark = api.nvim_buf_set_extmark(buf, namespace, row, from, { end_row = end_row, end_col = to, strict = false })
   local path = vim.bo[buf].buftype == '' and api.nvim_buf_get_name(buf) or ''
   return {
     label = label,
@@ -32,14 +45,11 @@ function M.selection(lines)
       local document = documents.of(buf)
       local place = document and api.nvim_buf_get_extmark_by_id(buf, namespace, mark, { details = true })
       if document and place and place[3] then
-        return {
-          type = 'selection',
-          uri = document.uri,
-          range = text.range(place[1], math.max(place[1], place[3].end_row)),
-        }
+        local range = range_of(place[1], place[2], place[3].end_row, place[3].end_col)
+        return { type = 'selection', uri = document.uri, range = range }
       elseif vim.startswith(path, '/') then
         -- The server decides whether it may be read, and says why not.
-        return { type = 'selection', uri = vim.uri_from_fname(path), range = text.range(lines.first - 1, lines.last) }
+        return { type = 'selection', uri = vim.uri_from_fname(path), range = range_of(row, from, end_row, to) }
       end
       return { type = 'text', name = label, text = copy }
     end,
@@ -47,10 +57,9 @@ function M.selection(lines)
 end
 
 --- A file, picture or folder.
----@param path string
+---@param path string Absolute.
 ---@return pilcrow.Pending
 function M.path(path)
-  path = vim.fs.normalize(vim.fn.fnamemodify(path, ':p'), { expand_env = false })
   local attachment = { type = vim.fn.isdirectory(path) == 1 and 'folder' or 'file', uri = vim.uri_from_fname(path) }
   return {
     label = vim.fn.fnamemodify(path, ':~:.'),
@@ -91,11 +100,10 @@ function M.send_focus()
   local win = window.for_files()
   local document = win and documents.of(api.nvim_win_get_buf(win))
   if not (win and document) then
-    return server.notify('editor/focus', {})
+    return server.notify('pilcrow/editor/focus', {})
   end
   local row, column = unpack(api.nvim_win_get_cursor(win))
-  local cursor = { line = row - 1, character = column }
-  server.notify('editor/focus', { uri = document.uri, selection = { start = cursor, ['end'] = cursor } })
+  server.notify('pilcrow/editor/focus', { uri = document.uri, selection = range_of(row - 1, column, row - 1, column) })
 end
 
 return M

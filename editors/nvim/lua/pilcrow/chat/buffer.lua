@@ -15,7 +15,6 @@ local FRAME_MS = 16
 ---@class pilcrow.Drawn: pilcrow.Picture
 ---@field row integer The first line, from 0.
 ---@field gap integer How many of its lines are blank ones that set it apart from the block before.
----@field sections [integer, integer][] Its lines that are Markdown.
 
 local transcript = Transcript.new()
 ---@type pilcrow.Drawn[]
@@ -48,13 +47,11 @@ end
 ---@param row integer
 ---@return pilcrow.Drawn
 local function lay_out(index, row)
-  local block = transcript.blocks[index]
-  local item = render(block) --[[@as pilcrow.Drawn]]
+  local item = render(transcript.blocks[index]) --[[@as pilcrow.Drawn]]
   item.row, item.gap = row, item.lines[1] and needs_gap(index, row) and 1 or 0
   if item.gap > 0 then
     table.insert(item.lines, 1, '')
   end
-  item.sections = block.kind == 'text' and markdown.sections(item.lines) or {}
   return item
 end
 
@@ -90,7 +87,11 @@ local function redraw(target, before, item, wins)
     same = same + 1
   end
   if same < #before.lines or same < #item.lines then
-    api.nvim_buf_clear_namespace(target, namespace, item.row, last)
+    -- The sections above the change keep their highlights.
+    local section = vim.iter(before.sections or {}):rfind(function(candidate)
+      return before.gap + candidate.first < same
+    end)
+    api.nvim_buf_clear_namespace(target, namespace, item.row + (section and before.gap + section.first or 0), last)
     api.nvim_buf_set_lines(target, item.row + same, last, true, vim.list_slice(item.lines, same + 1))
     decorate(target, item, before.folded and {} or wins)
   end
@@ -99,7 +100,7 @@ end
 ---@param target integer
 ---@param wins integer[]
 local function draw_changes(target, wins)
-  local known, row, regions, appended = #drawn, 0, {}, {}
+  local known, row, appended = #drawn, 0, {}
   for index in ipairs(transcript.blocks) do
     local before = drawn[index]
     local item = before and not transcript.changed[index] and before or lay_out(index, row)
@@ -109,27 +110,47 @@ local function draw_changes(target, wins)
     elseif item ~= before then
       redraw(target, before, item, wins)
     end
-    for _, section in ipairs(item.sections) do
-      table.insert(regions, { { item.row + section[1], 0, item.row + section[2], 0 } })
-    end
   end
   transcript.changed = {}
-  -- All new blocks at once, since Neovim parses after each change to see which lines are concealed.
   if appended[1] then
     api.nvim_buf_set_lines(target, row - #appended, row - #appended, true, appended)
   end
   for index = known + 1, #drawn do
     decorate(target, drawn[index], wins)
   end
-  markdown.confine(target, regions)
+end
+
+--- Highlights the replies on the lines from `top` to `bottom`, and a window's height around them.
+---@param win integer
+---@param top integer
+---@param bottom integer
+local function highlight(win, top, bottom)
+  local margin = api.nvim_win_get_height(win)
+  for _, item in ipairs(drawn) do
+    local row = item.row + item.gap
+    for _, section in ipairs(item.sections or {}) do
+      if row + section.last >= top - margin and row + section.first <= bottom + margin then
+        markdown.highlight(api.nvim_win_get_buf(win), namespace, row, section)
+      end
+    end
+  end
+end
+
+local function highlight_shown()
+  for _, win in ipairs(buf and vim.fn.win_findbuf(buf) or {}) do
+    highlight(win, vim.fn.line('w0', win), vim.fn.line('w$', win))
+  end
 end
 
 --- Scrolls a window to the end of the chat.
 ---@param win integer
 function M.follow(win)
+  local last = vim.fn.line('$', win)
+  -- First, since it hides the lines that fence code.
+  highlight(win, last, last)
   api.nvim_win_call(win, function()
-    -- Scrolling down to the end would measure, and so parse, every line on the way.
-    vim.fn.winrestview({ lnum = vim.fn.line('$'), col = 0, topline = vim.fn.line('$'), skipcol = 0 })
+    -- Scrolling down to the end would measure every line on the way.
+    vim.fn.winrestview({ lnum = last, col = 0, topline = last, skipcol = 0 })
     vim.cmd('normal! zb')
   end)
 end
@@ -155,6 +176,7 @@ function M.draw()
   if view then
     vim.fn.winrestview(view)
   end
+  highlight_shown()
 end
 
 local function draw_all()
@@ -163,7 +185,6 @@ local function draw_all()
     -- One empty line stays at the end, for the cursor of a window that follows.
     scratch.fill(buf, {})
     api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
-    markdown.confine(buf, {})
     for _, win in ipairs(vim.fn.win_findbuf(buf)) do
       api.nvim_win_call(win, M.refold)
     end
@@ -186,15 +207,11 @@ end
 function M.get()
   if not (buf and api.nvim_buf_is_loaded(buf)) then
     buf = scratch.create('chat')
-    markdown.start(buf)
-    -- :edit empties a buffer that has no file, and stops its highlighter.
-    api.nvim_create_autocmd('BufReadCmd', {
-      buffer = buf,
-      callback = function(event)
-        markdown.start(event.buf)
-        draw_all()
-      end,
-    })
+    local group = api.nvim_create_augroup('pilcrow.chat', {})
+    -- :edit empties a buffer that has no file.
+    api.nvim_create_autocmd('BufReadCmd', { group = group, buffer = buf, callback = draw_all })
+    api.nvim_create_autocmd('BufWinEnter', { group = group, buffer = buf, callback = highlight_shown })
+    api.nvim_create_autocmd('WinScrolled', { group = group, callback = highlight_shown })
     draw_all()
   end
   return buf

@@ -1,9 +1,10 @@
 --- Turns a block into lines and highlights. Only the model's reply is Markdown; all else is shown as it is.
 local config = require('pilcrow.config')
 local count = require('pilcrow.message').count
+local markdown = require('pilcrow.chat.markdown')
 
---- How many lines of running output or thinking are shown.
-local LIVE_LINES = 5
+--- How much of the end of running output or thinking is shown.
+local LIVE_LINES, LIVE_BYTES = 5, 2000
 
 ---@class pilcrow.Span
 ---@field first integer The first line, from 0.
@@ -15,6 +16,7 @@ local LIVE_LINES = 5
 ---@class pilcrow.Picture
 ---@field lines string[]
 ---@field spans pilcrow.Span[]
+---@field sections? pilcrow.Section[] The lines that are Markdown.
 ---@field folded? boolean All lines fold behind the first.
 ---@field targets? table<integer, pilcrow.FileDiff> The file that a line, from 1, stands for.
 
@@ -51,14 +53,23 @@ local function hint(picture, keys, command)
   write(picture, ' ', config.options.keys and keys or command, 'PilcrowDim')
 end
 
+---@param pieces string[]
+---@return string
+local function tail(pieces)
+  local first, bytes = #pieces + 1, 0
+  while first > 1 and bytes < LIVE_BYTES do
+    first, bytes = first - 1, bytes + #pieces[first - 1]
+  end
+  return (table.concat(pieces, '', first):sub(-LIVE_BYTES):gsub('^[\128-\191]+', ''))
+end
+
 --- Adds a block's text below its heading: the last lines while it grows, and then all of it in a fold.
 ---@param picture pilcrow.Picture
 ---@param block pilcrow.Block
 local function body(picture, block)
-  local text = table.concat(block.pieces)
-  block.pieces = { text }
+  local text = block.live and tail(block.pieces) or table.concat(block.pieces)
   -- Commands colour their output, and draw progress bars by returning to the start of the line.
-  local lines = split((block.live and text:sub(-2000) or text):gsub('\27%[[%d;?]*%a', ''):gsub('\r+\n?', '\n'))
+  local lines = split(text:gsub('\27%[[%d;?]*%a', ''):gsub('\r+\n?', '\n'))
   if block.live then
     lines = vim.list_slice(lines, math.max(#lines - LIVE_LINES + 1, 1))
   elseif #lines > 1 or (lines[1] and block.ok ~= false) then
@@ -133,9 +144,19 @@ function kinds.queued(picture, block)
   write(picture, '›', block.pieces[1] .. '\n(waits for the next step)', 'PilcrowDim')
 end
 
+--- Only the new pieces are read, so the end of a long reply costs no more than its start.
 function kinds.text(picture, block)
-  block.pieces = { table.concat(block.pieces) }
-  picture.lines = split(block.pieces[1])
+  local lines, sections = block.lines or { '' }, block.sections or {}
+  local rest = (table.remove(lines) .. table.concat(block.pieces)):gsub('\r\n', '\n')
+  vim.list_extend(lines, vim.split(lines[1] and rest or rest:gsub('^\n+', ''), '\n', { plain = true }))
+  block.lines, block.sections, block.pieces = lines, sections, {}
+  local last = #lines
+  while lines[last] == '' do
+    last = last - 1
+  end
+  picture.lines = vim.list_slice(lines, 1, last)
+  markdown.extend(sections, picture.lines)
+  picture.sections = vim.list_slice(sections)
 end
 
 function kinds.thinking(picture, block)

@@ -4,6 +4,8 @@
 ---@field kind 'prompt'|'queued'|'text'|'thinking'|'tool'|'approval'|'todo'|'note'|'summary'|'changes'|'gone'
 ---@field event pilcrow.Event The event that began it, or for an approval the latest.
 ---@field pieces? string[] Its text, as streamed.
+---@field lines? string[] Of a reply, the pieces that have been drawn, which are then no longer in `pieces`.
+---@field sections? pilcrow.Section[] Those lines' sections.
 ---@field live? boolean More of it may come.
 ---@field ok? boolean How a tool call ended.
 

@@ -43,6 +43,11 @@ local function format_of(buf)
   return vim.bo[buf].fileformat .. tostring(vim.bo[buf].endofline)
 end
 
+---@param buf integer
+local function is_too_large(buf)
+  return api.nvim_buf_get_offset(buf, api.nvim_buf_line_count(buf)) > MAX_BYTES
+end
+
 --- Tells one state of a buffer's file from another. Nil if there is no file.
 ---@param buf integer
 ---@return string?
@@ -64,7 +69,9 @@ end
 local function send(document)
   local buf, changes = document.buf, document.changes
   changed[document] = nil
-  if not changes or document.lines ~= api.nvim_buf_line_count(buf) or document.format ~= format_of(buf) then
+  if is_too_large(buf) then
+    return close(buf)
+  elseif not changes or document.lines ~= api.nvim_buf_line_count(buf) or document.format ~= format_of(buf) then
     changes = { { text = text.whole(buf) } }
   elseif #changes == 0 then
     return
@@ -123,8 +130,10 @@ end
 ---@param document pilcrow.Document
 function M.saved(document)
   send(document)
-  document.stamp = M.stamp(document.buf)
-  notify('textDocument/didSave', { textDocument = { uri = document.uri } })
+  if documents[document.buf] == document then
+    document.stamp = M.stamp(document.buf)
+    notify('textDocument/didSave', { textDocument = { uri = document.uri } })
+  end
 end
 
 ---@param buf integer
@@ -135,7 +144,7 @@ local function is_ordinary(buf)
     and vim.bo[buf].buftype == ''
     and not vim.bo[buf].binary
     and (name == '' and vim.bo[buf].buflisted or vim.startswith(name, '/') and vim.fn.isdirectory(name) == 0)
-    and api.nvim_buf_get_offset(buf, api.nvim_buf_line_count(buf)) <= MAX_BYTES
+    and not is_too_large(buf)
     and not secrets.contains(name)
 end
 

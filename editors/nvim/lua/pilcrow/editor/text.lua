@@ -3,6 +3,8 @@ local M = {}
 
 local api = vim.api
 
+local PIECE_LINES = 1000
+
 local line_ends = { unix = '\n', dos = '\r\n', mac = '\r' }
 
 ---@param buf integer
@@ -36,7 +38,12 @@ end
 ---@param buf integer
 ---@return string
 function M.whole(buf)
-  return M.slice(buf, 0, api.nvim_buf_line_count(buf))
+  -- In pieces, so that the lines of a large buffer are not all in memory at once.
+  local pieces = {}
+  for first = 0, api.nvim_buf_line_count(buf) - 1, PIECE_LINES do
+    pieces[#pieces + 1] = M.slice(buf, first, first + PIECE_LINES)
+  end
+  return table.concat(pieces)
 end
 
 --- Whether the text holds a CR that LSP takes for a line break and Neovim does not.

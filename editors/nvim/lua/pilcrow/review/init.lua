@@ -21,6 +21,10 @@ local function watch()
       vim.schedule(marks.update)
     end,
   })
+  api.nvim_create_autocmd(
+    'ModeChanged',
+    { group = group, pattern = '[iR]*:n*', callback = vim.schedule_wrap(preview.update) }
+  )
   api.nvim_create_autocmd({ 'WinScrolled', 'WinResized', 'BufWinEnter' }, {
     group = group,
     callback = function()

@@ -2,7 +2,6 @@
 --- also what says where a hunk is now.
 local documents = require('pilcrow.editor.documents')
 local state = require('pilcrow.review.state')
-local text = require('pilcrow.editor.text')
 local virtual = require('pilcrow.review.virtual')
 
 local M = {}
@@ -19,7 +18,8 @@ local namespace = api.nvim_create_namespace('pilcrow.review')
 
 ---@class pilcrow.Marks
 ---@field review pilcrow.Review
----@field hunks table<string, pilcrow.Marked>
+---@field hunks table<string, pilcrow.Marked> By the hunk's id.
+---@field anchored table<integer, pilcrow.Marked> The same, by anchor.
 ---@field width? integer What the virtual lines were wrapped to; 0 while a diff view shows the hunks instead.
 
 ---@type table<integer, pilcrow.Marks>
@@ -99,7 +99,7 @@ local function decorate(buf, marked, height)
   end
 
   local lines = virtual(buf, {
-    lines = text.lines((select(2, state.sides(review, hunk)))),
+    text = state.other_side(review, hunk),
     replaces = { first, last },
     words = hunk.words and hunk.words[there.words] or {},
     group = there.group,
@@ -138,12 +138,12 @@ function M.decorate(buf)
   end
   for _, win in ipairs(width > 0 and wins or {}) do
     local height, top = api.nvim_win_get_height(win), vim.fn.line('w0', win)
-    local bottom = vim.fn.line('w$', win)
-    for _, marked in pairs(marks.hunks) do
-      local first, last = M.rows(buf, marked.hunk)
-      if not marked.marks and last >= top - 2 * height and first <= bottom + 2 * height then
+    local from, to = { math.max(top - 2 * height, 0), 0 }, { vim.fn.line('w$', win) + 2 * height, 0 }
+    for _, anchor in ipairs(api.nvim_buf_get_extmarks(buf, anchors, from, to, { overlap = true })) do
+      local marked = marks.anchored[anchor[1]]
+      if not marked.marks then
         decorate(buf, marked, height)
-        if first == 0 and top == 1 then
+        if anchor[2] == 0 and top == 1 then
           -- Lines above the first are shown only once the window is scrolled up to them.
           api.nvim_win_call(win, function()
             vim.fn.winrestview({ topfill = api.nvim_win_text_height(win, { end_row = 0 }).fill })
@@ -165,7 +165,7 @@ local function place(buf, review)
   local before, count = marks.hunks, api.nvim_buf_line_count(buf)
   buffers[buf], marks.review = marks, review
 
-  local hunks = {}
+  local hunks, anchored = {}, {}
   for _, hunk in ipairs(review.file.hunks) do
     local marked, first, last = before[hunk.id], stated_rows(hunk)
     local now_first, now_last = M.rows(buf, hunk)
@@ -179,12 +179,13 @@ local function place(buf, review)
       hunks[hunk.id] =
         { hunk = hunk, anchor = api.nvim_buf_set_extmark(buf, anchors, math.min(first, count), 0, options) }
     end
+    anchored[hunks[hunk.id].anchor] = hunks[hunk.id]
   end
   for _, marked in pairs(before) do
     undecorate(buf, marked)
     api.nvim_buf_del_extmark(buf, anchors, marked.anchor)
   end
-  marks.hunks = hunks
+  marks.hunks, marks.anchored = hunks, anchored
   M.decorate(buf)
 end
 

@@ -12,6 +12,7 @@ local api = vim.api
 ---@class pilcrow.Preview
 ---@field review pilcrow.Review
 ---@field lines table<string, [integer, integer]> The first and last line of each hunk, from 1.
+---@field text string[] The buffer's lines.
 
 ---@type table<integer, pilcrow.Preview>
 local previews = {}
@@ -28,12 +29,16 @@ local function fill(buf, review)
     if not hunk.conflict and first >= row then
       vim.list_extend(lines, present, row + 1, math.min(first, #present))
       local start = #lines + 1
-      vim.list_extend(lines, text.lines((select(2, state.sides(review, hunk)))))
+      vim.list_extend(lines, text.lines(state.other_side(review, hunk)))
       places[hunk.id], row = { math.max(math.min(start, #lines), 1), math.max(#lines, 1) }, last
     end
   end
-  scratch.fill(buf, vim.list_extend(lines, present, row + 1))
-  previews[buf] = { review = review, lines = places }
+  -- Neovim compares the whole files again after any change, and an accept makes none on this side.
+  vim.list_extend(lines, present, row + 1)
+  if not (previews[buf] and vim.deep_equal(previews[buf].text, lines)) then
+    scratch.fill(buf, lines)
+  end
+  previews[buf] = { review = review, lines = places, text = lines }
 end
 
 ---@param review pilcrow.Review
@@ -103,7 +108,8 @@ function M.toggle_diff(review)
   })
 end
 
---- Brings every preview up to date, and removes those whose file has no hunks left.
+--- Brings every preview up to date, and removes those whose file has no hunks left. Like Neovim's own comparison, a
+--- diff view waits for the end of an insert, since it costs as much as the file is long.
 function M.update()
   for buf, preview in pairs(previews) do
     local review = vim.iter(state.all()):find(function(candidate)
@@ -111,10 +117,10 @@ function M.update()
     end)
     if not api.nvim_buf_is_loaded(buf) then
       previews[buf] = nil
-    elseif review then
-      fill(buf, review)
-    else
+    elseif not review then
       close(buf)
+    elseif not (vim.wo.diff and api.nvim_get_mode().mode:find('^[iR]')) then
+      fill(buf, review)
     end
   end
 end

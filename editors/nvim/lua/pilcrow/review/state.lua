@@ -50,16 +50,12 @@ function M.is_absent(review)
   return review.file.operation == (review.approval and 'create' or 'delete') and not M.buffer(review.file.uri)
 end
 
---- The text of a hunk that is in the buffer, and the text that is not.
+--- The side of a hunk that is not in the buffer.
 ---@param review pilcrow.Review
 ---@param hunk pilcrow.Hunk
----@return string present
----@return string absent
-function M.sides(review, hunk)
-  if review.approval then
-    return hunk.oldText, hunk.newText
-  end
-  return hunk.newText, hunk.oldText
+---@return string
+function M.other_side(review, hunk)
+  return review.approval and hunk.newText or hunk.oldText
 end
 
 return M

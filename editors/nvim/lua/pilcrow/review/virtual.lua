@@ -1,10 +1,13 @@
 --- Text that is not in the buffer, as virtual lines: with syntax colours and changed words, and wrapped, which Neovim
 --- does not do for them.
+local split = require('pilcrow.editor.text').lines
+local syntax = require('pilcrow.syntax')
+
 local api = vim.api
 
---- Larger texts get no syntax colours.
-local MAX_PARSED_BYTES = 20000
 local CONTEXT_LINES = 20
+--- How much of one hunk is drawn.
+local MAX_LINES, MAX_BYTES = 500, 50000
 
 ---@alias pilcrow.Styles table<integer, table<integer, string>> A highlight group by line and byte, both from 1.
 
@@ -13,7 +16,7 @@ local CONTEXT_LINES = 20
 ---@param range [integer, integer, integer, integer]
 ---@param group string
 local function paint(styles, lines, range, group)
-  for row = math.max(range[1] + 1, 1), math.min(range[3] + 1, #lines) do
+  for row = range[1] + 1, math.min(range[3] + 1, #lines) do
     styles[row] = styles[row] or {}
     for byte = row == range[1] + 1 and range[2] + 1 or 1, row == range[3] + 1 and range[4] or #lines[row] do
       styles[row][byte] = group
@@ -22,34 +25,26 @@ local function paint(styles, lines, range, group)
 end
 
 ---@class pilcrow.VirtualText
----@field lines string[]
+---@field text string
 ---@field replaces [integer, integer] The buffer's lines that it stands in for: the first, and the one after the last.
 ---@field words pilcrow.Range[]
 ---@field group string The lines' group. That of the words has `Word` appended.
 ---@field width integer The cells that a line may fill.
 
 ---@param buf integer
----@param text pilcrow.VirtualText
+---@param lines string[]
+---@param replaces [integer, integer]
 ---@return pilcrow.Styles
-local function syntax(buf, text)
-  local language = vim.treesitter.language.get_lang(vim.bo[buf].filetype)
-  local query = language and vim.treesitter.language.add(language) and vim.treesitter.query.get(language, 'highlights')
-  if not (language and query and text.lines[1]) then
-    return {}
-  end
+local function colours_of(buf, lines, replaces)
+  local language, styles = vim.treesitter.language.get_lang(vim.bo[buf].filetype), {}
   -- A hunk alone seldom parses, so it is put among its neighbours.
-  local first, last = unpack(text.replaces)
-  local lines = api.nvim_buf_get_lines(buf, math.max(first - CONTEXT_LINES, 0), first, false)
-  local above = #lines
-  vim.list_extend(vim.list_extend(lines, text.lines), api.nvim_buf_get_lines(buf, last, last + CONTEXT_LINES, false))
-  local styles, source = {}, table.concat(lines, '\n')
-  if #source <= MAX_PARSED_BYTES then
-    local tree = assert(vim.treesitter.get_string_parser(source, language):parse())[1]
-    for id, node in query:iter_captures(tree:root(), source, above, above + #text.lines) do
-      local name, row, column, end_row, end_column = query.captures[id], node:range()
-      if not (vim.startswith(name, '_') or vim.endswith(name, 'spell')) then
-        paint(styles, text.lines, { row - above, column, end_row - above, end_column }, '@' .. name .. '.' .. language)
-      end
+  local first, last = unpack(replaces)
+  local source = api.nvim_buf_get_lines(buf, math.max(first - CONTEXT_LINES, 0), first, false)
+  local above = #source
+  vim.list_extend(vim.list_extend(source, lines), api.nvim_buf_get_lines(buf, last, last + CONTEXT_LINES, false))
+  for _, capture in ipairs(language and syntax(source, language, above, above + #lines) or {}) do
+    if capture.style.hl_group then
+      paint(styles, lines, capture.range, capture.style.hl_group --[[@as string]])
     end
   end
   return styles
@@ -59,14 +54,17 @@ end
 ---@param text pilcrow.VirtualText
 ---@return [string, string|string[]][][]
 return function(buf, text)
-  local colours, words, rows = syntax(buf, text), {}, {}
+  local lines = split(text.text:sub(1, MAX_BYTES))
+  local cut = #text.text > MAX_BYTES or #lines > MAX_LINES
+  lines = vim.list_slice(lines, 1, MAX_LINES)
+  local colours, words, rows = colours_of(buf, lines, text.replaces), {}, {}
   for _, word in ipairs(text.words) do
     local range = { word.start.line, word.start.character, word['end'].line, word['end'].character }
-    paint(words, text.lines, range, text.group .. 'Word')
+    paint(words, lines, range, text.group .. 'Word')
   end
   local tabstop = vim.bo[buf].tabstop
 
-  for number, line in ipairs(text.lines) do
+  for number, line in ipairs(lines) do
     local row, used, column = {}, 0, 0
     local function end_row()
       -- Past the window's edge, so that the colour still reaches it if the window grows.
@@ -96,5 +94,6 @@ return function(buf, text)
     end
     end_row()
   end
+  rows[#rows + 1] = cut and { { '… :Pilcrow diff shows the rest', 'PilcrowConflict' } } or nil
   return rows
 end
