@@ -23,9 +23,20 @@ usable() {
   esac
 }
 
-# Each package gets a prefix of its own, since they disagree about what they need: code-server brings its own Node.
+# conda_prefix PACKAGE[=VERSION]: sets `prefix` to where it is installed, after installing it if need be. Each package
+# gets a prefix of its own, since they disagree about what they need: code-server brings its own Node.
+conda_prefix() {
+  prefix=$tools/${1/=/-}
+  [[ ! -e $prefix/installed ]] || return 0
+  command -v micromamba >/dev/null || return
+  echo "installing $1 in $prefix" >&2
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$1" >&2 || return
+  touch "$prefix/installed"
+}
+
 from_conda_forge() {
-  local package
+  local package prefix
   case $1 in
     actionlint) package=actionlint=1.7 ;;
     bwrap) package=bubblewrap ;;
@@ -39,14 +50,7 @@ from_conda_forge() {
     curl | git | pytest | shellcheck | tmux) package=$1 ;;
     *) return 1 ;;
   esac
-  local prefix=$tools/${package/=/-}
-  if [[ ! -e $prefix/installed ]]; then
-    command -v micromamba >/dev/null || return
-    echo "installing $package in $prefix" >&2
-    rm -rf "$prefix"
-    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$package" >&2 || return
-    touch "$prefix/installed"
-  fi
+  conda_prefix "$package" || return
   # A prefix also holds its package's dependencies, so it goes first only to hide a version that is too old.
   if command -v "$1" >/dev/null; then PATH=$prefix/bin:$PATH; else PATH=$PATH:$prefix/bin; fi
   usable "$1"
