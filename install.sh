@@ -32,9 +32,12 @@ platform() {
 
 fetch() {
   case $release in
+    # What comes before an @ is not the host.
+    http://*@*) fail "$release is not an https address, so its checksums would prove nothing." ;;
     https://* | http://127.0.0.1:* | http://localhost:*)
       command -v curl >/dev/null || fail "curl is needed to download pilcrow."
-      curl --fail --silent --show-error --location --proto-redir =https --output "$work/$1" "$release/$1"
+      curl --fail --silent --show-error --location --proto-redir =https --connect-timeout 30 --speed-time 30 \
+        --max-filesize 256M --output "$work/$1" "$release/$1"
       ;;
     *://*) fail "$release is not an https address, so its checksums would prove nothing." ;;
     *) cp -- "$release/$1" "$work/$1" ;;
