@@ -29,7 +29,11 @@ pub fn row(what: &str, times: impl IntoIterator<Item = Duration>) {
 
 /// The processor time of the server's living threads. Linux only.
 pub fn cpu(server: &mut Server) -> Duration {
-    let threads = std::fs::read_dir(format!("/proc/{}/task", server.pid())).unwrap();
+    cpu_of(server.pid())
+}
+
+pub fn cpu_of(pid: u32) -> Duration {
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap();
     let times = threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok());
     Duration::from_nanos(times.map(|line| line.split(' ').next().unwrap().parse::<u64>().unwrap()).sum())
 }

@@ -22,10 +22,8 @@ fn check_replacement(file: &str, old: &str, new: &str) {
 
     let (plain, quote) = (with_lf(file), with_lf(old));
     let is_unique = plain.find(&*quote).is_some_and(|at| plain.rfind(&*quote) == Some(at));
-    // Where a lone CR comes to stand before an LF, the two read as one line end.
-    let may_join = file.contains('\n') && file.replace("\r\n", "").contains('\r');
     // A quote that starts within an indentation is indented anew.
-    if is_unique && !may_join && !quote.is_empty() && !quote.starts_with([' ', '\t']) {
+    if is_unique && !quote.is_empty() && !quote.starts_with([' ', '\t']) {
         let edited = once.as_ref().expect("an exact and unique quote was refused");
         assert_eq!(with_lf(edited), plain.replacen(&*quote, &with_lf(new), 1), "an exact quote was not replaced");
     }

@@ -1,6 +1,5 @@
 //! Runs the calls of a reply. Each gets exactly one result, in call order, whatever becomes of it.
 
-use std::any::Any;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
@@ -10,7 +9,7 @@ use futures::{FutureExt, StreamExt};
 use serde_json::Value;
 use tracing::Instrument;
 
-use super::{Agent, Turn};
+use super::{Agent, Turn, describe_panic};
 use crate::conversation::{Content, Message, ToolCall, ToolResult};
 use crate::hooks::Ruling;
 use crate::protocol::EventKind;
@@ -122,9 +121,4 @@ fn arguments(call: &ToolCall) -> Result<Value> {
         Ok(_) => bail!("The arguments must be a JSON object. The call did not run; send it again."),
         Err(error) => bail!("The arguments are not valid JSON ({error}). The call did not run; send it again."),
     }
-}
-
-pub fn describe_panic(panic: Box<dyn Any + Send>) -> anyhow::Error {
-    let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
-    anyhow!("internal error (a panic): {}", text.unwrap_or("no message"))
 }

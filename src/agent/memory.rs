@@ -11,13 +11,15 @@ use parking_lot::Mutex;
 use super::Ending;
 use crate::conversation::{Conversation, Entry, Message, Part, Prefix, Queued, Record, ToolResult};
 use crate::events::Events;
-use crate::protocol::{EndReason, EventKind, Input, TurnCause, TurnId};
+use crate::protocol::{EndReason, EventKind, Input, SessionId, TurnCause, TurnId};
 use crate::seam::Tool;
 use crate::store::Log;
 
 pub struct Memory {
     pub events: Events,
     log: Option<Arc<Log>>,
+    /// What a provider knows the conversation's cache by.
+    pub(super) cache_key: SessionId,
     state: Mutex<State>,
     /// What the running request has streamed so far.
     pub(super) streamed: Mutex<Vec<Part>>,
@@ -41,7 +43,8 @@ impl Memory {
                 Ok(())
             })?;
         }
-        Ok(Self { events, log, state: Mutex::new(state), streamed: Mutex::default() })
+        let cache_key = log.as_ref().map_or_else(SessionId::random, |log| log.id().clone());
+        Ok(Self { events, log, cache_key, state: Mutex::new(state), streamed: Mutex::default() })
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&Conversation) -> T) -> T {
@@ -101,7 +104,7 @@ impl Memory {
     }
 
     /// Ends the turn. The event is sent even if the store fails, and then says so.
-    pub fn end(&self, Ending { reason, message }: Ending, changed: Vec<String>) {
+    pub fn end(&self, Ending { reason, message, .. }: Ending, changed: Vec<String>) {
         if let Err(error) =
             self.append([Entry::TurnEnded { reason, message: message.clone(), changed: changed.clone() }])
         {
@@ -157,10 +160,6 @@ impl Memory {
             events.into_iter().for_each(|event| self.events.emit(event));
         }
         Ok(())
-    }
-
-    pub(super) fn cache_key(&self) -> &str {
-        self.log.as_ref().map_or("pilcrow", |log| log.id().as_str())
     }
 
     /// The events for the queued prompts, or `None` if nothing at all is queued.

@@ -2,6 +2,7 @@
 
 mod calls;
 mod compaction;
+mod ending;
 mod guards;
 mod memory;
 mod request;
@@ -10,7 +11,8 @@ mod summary;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-pub use calls::{Filter, describe_panic};
+pub use calls::Filter;
+pub use ending::{Ending, describe_panic};
 use futures::FutureExt;
 use guards::Guards;
 pub use guards::Limits;
@@ -18,7 +20,7 @@ pub use memory::Memory;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
-use crate::conversation::{Message, Reply, Stop};
+use crate::conversation::{Message, Stop};
 use crate::hooks::Hook;
 use crate::protocol::{EndReason, Severity, Thinking, TurnId};
 use crate::seam::{Provider, ProviderError, Tool};
@@ -39,13 +41,6 @@ pub struct Agent {
     /// The level for a session that has not chosen one.
     pub thinking: Thinking,
     pub context_window: u64,
-}
-
-/// How a turn ended.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Ending {
-    pub reason: EndReason,
-    pub message: Option<String>,
 }
 
 /// One turn's own state.
@@ -162,29 +157,5 @@ impl Turn<'_> {
             }
         }
         answers
-    }
-}
-
-impl Ending {
-    pub const CANCELLED: Self = Self { reason: EndReason::Cancelled, message: None };
-    pub const DONE: Self = Self { reason: EndReason::Done, message: None };
-
-    pub fn error(error: &anyhow::Error) -> Self {
-        Self { reason: EndReason::Error, message: Some(format!("{error:#}")) }
-    }
-
-    fn guard(why: &str) -> Self {
-        Self { reason: EndReason::Guard, message: Some(format!("{why} Nothing is lost: continue the turn to go on.")) }
-    }
-
-    fn after(reply: &Reply) -> Self {
-        let message = match reply.stop {
-            Stop::Length => {
-                Some("The reply was cut off at the output limit (max_output_tokens). Continue the turn for more.")
-            }
-            Stop::Refusal => Some("The model declined to go on."),
-            _ => reply.text().trim().is_empty().then_some("The model ended its turn without a reply."),
-        };
-        Self { reason: EndReason::Done, message: message.map(str::to_owned) }
     }
 }

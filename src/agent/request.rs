@@ -113,7 +113,7 @@ impl Sendable {
             prefix: &self.prefix,
             messages: &self.messages,
             thinking: self.thinking,
-            cache_key: agent.memory.cache_key(),
+            cache_key: agent.memory.cache_key.as_str(),
         }
     }
 }

@@ -90,6 +90,11 @@ impl Folders {
     }
 }
 
+/// The path, if it starts with `~/`.
+pub fn in_home(path: &str) -> Option<PathBuf> {
+    Some(std::env::home_dir()?.join(path.strip_prefix("~/")?))
+}
+
 /// SHA-256, in hexadecimal.
 pub(super) fn digest(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()

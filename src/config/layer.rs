@@ -7,7 +7,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::Settings;
+use super::{Settings, in_home};
+use crate::text::clip;
 
 /// Lists that restrict. A later layer adds to them, so it can never lift what an earlier one forbade.
 const CUMULATIVE: &[&str] = &["deny", "disabled_tools", "hooks"];
@@ -15,7 +16,10 @@ const CUMULATIVE: &[&str] = &["deny", "disabled_tools", "hooks"];
 pub const PATHS: &[&str] = &["ca_file", "mcp_config", "record", "sandbox_writable"];
 const POSITIVE: &[&str] =
     &["max_steps", "token_budget", "cost_budget", "time_limit", "context_window", "max_output_tokens"];
-const MAX_FILE_BYTES: u64 = 1 << 20;
+pub(super) const MAX_FILE_BYTES: u64 = 1 << 20;
+/// Far more than there are settings. Each key is checked on its own.
+const MAX_KEYS: usize = 200;
+const MAX_WARNINGS: usize = 50;
 
 /// The keys that one source sets. Each is known to have a valid value.
 #[derive(Debug, Default)]
@@ -70,6 +74,9 @@ impl Layer {
     }
 
     fn check(keys: Map<String, Value>, place: impl Fn(&str) -> String) -> Result<Self> {
+        if let Some(key) = keys.keys().nth(MAX_KEYS) {
+            bail!("{}: there are over {MAX_KEYS} keys, so these cannot be pilcrow's settings", place(key));
+        }
         let mut layer = Self::default();
         for (key, value) in keys {
             // TOML's `nan` and `inf` arrive as null.
@@ -82,7 +89,11 @@ impl Layer {
             let parsed = Settings::deserialize(&alone).map_err(|error| anyhow!("{}: `{key}`: {error}", place(&key)))?;
             // A key that does not survive the round trip is one that no setting took.
             let known = serde_json::to_value(parsed)?;
-            unknown_keys(&alone, &known, "", &mut |warning| layer.warnings.push(format!("{}: {warning}", place(&key))));
+            unknown_keys(&alone, &known, "", &mut |warning| {
+                if layer.warnings.len() < MAX_WARNINGS {
+                    layer.warnings.push(format!("{}: {}", place(&key), clip(&warning, 500)));
+                }
+            });
             if known.get(&key).is_some() {
                 layer.keys.insert(key, value);
             }
@@ -116,8 +127,7 @@ fn anchor(paths: &mut Value, folder: &Path) {
     match paths {
         Value::Array(paths) => paths.iter_mut().for_each(|path| anchor(path, folder)),
         Value::String(path) => {
-            let home = path.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-            *path = home.unwrap_or_else(|| folder.join(&*path)).to_string_lossy().into_owned();
+            *path = in_home(path).unwrap_or_else(|| folder.join(&*path)).to_string_lossy().into_owned();
         }
         _ => {}
     }

@@ -12,7 +12,7 @@ mod settings;
 use std::path::Path;
 
 use anyhow::Result;
-pub use environment::{Environment, Folders};
+pub use environment::{Environment, Folders, in_home};
 use layer::Layer;
 pub use layer::PATHS;
 pub use reference::{default_file, schema};

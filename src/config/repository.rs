@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::environment::digest;
-use super::layer::Layer;
+use super::layer::{Layer, MAX_FILE_BYTES};
 use super::{Folders, Settings};
 use crate::protocol::Mode;
 
@@ -42,8 +42,9 @@ pub(super) fn withhold(layer: &mut Layer, root: &Path, own: &Settings, folders: 
         return None;
     }
     let mut content = toml::to_string(&risky).unwrap_or_else(|_| Value::from(risky.clone()).to_string());
-    // The MCP file names the programs to start, so its content is part of what is trusted.
-    if let Some(path) = risky.get("mcp_config").and_then(Value::as_str).filter(|path| Path::new(path).is_file()) {
+    // The MCP file names the programs to start, so its content is part of what is trusted. Any other is never loaded.
+    let is_readable = |path: &&str| std::fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() <= MAX_FILE_BYTES);
+    if let Some(path) = risky.get("mcp_config").and_then(Value::as_str).filter(is_readable) {
         content += &format!("\n# {path}\n{}", encoding_rs::UTF_8.decode(&std::fs::read(path).unwrap_or_default()).0);
     }
     let marker = folders.workspace_data(root).join(format!("trusted-{}", digest(content.as_bytes())));

@@ -84,7 +84,7 @@ fn restoring(hunks: &[Hunk]) -> Vec<Splice> {
 
 async fn send(workspace: &Workspace, buffer: &Buffer, splices: &[Splice], cancel: &CancellationToken) -> Verdict {
     let mut changes = workspace.documents.subscribe();
-    let Some(trail) = buffer.trail() else { return Verdict::Plain(Applied::Moved) };
+    let Some(trail) = buffer.trail(splices.len()) else { return Verdict::Plain(Applied::Moved) };
     let sent = Sent::new(&buffer.text, splices, workspace.documents.encoding);
     if sent.expected == buffer.text {
         return Verdict::Plain(Applied::Landed);

@@ -11,6 +11,9 @@ use crate::protocol::HunkId;
 use crate::text::{FileContent, Splice, diff};
 use crate::workspace::{Revision, disk};
 
+/// In a file with more changes than this, neighbours share a hunk.
+const MAX_HUNKS: usize = 10_000;
+
 #[derive(Clone)]
 pub(super) struct Hunk {
     /// Its id, then those of later hunks that have become part of it.
@@ -50,11 +53,22 @@ pub(super) struct Whole {
 
 impl Hunk {
     /// The hunks of a draft, without ids.
-    pub fn split(Draft { path, base, new }: Draft) -> Vec<Self> {
+    pub fn split(draft: Draft) -> Vec<Self> {
+        Self::at_most(MAX_HUNKS, draft)
+    }
+
+    /// The same, as one hunk or none.
+    pub fn one_for(draft: Draft) -> Vec<Self> {
+        Self::at_most(1, draft)
+    }
+
+    fn at_most(count: usize, Draft { path, base, new }: Draft) -> Vec<Self> {
         let hunk = |body| Self { ids: Vec::new(), path: path.as_path().into(), conflict: false, body };
         match (&base, &new) {
             (FileContent::Text(old, format), FileContent::Text(text, same)) if format == same => {
-                diff(old, text).into_iter().map(|splice| hunk(Body::Lines(Lines::new(old, splice)))).collect()
+                let splices = diff(old, text);
+                let groups = splices.chunks(splices.len().div_ceil(count).max(1));
+                groups.map(|group| hunk(Body::Lines(Lines::new(old, join(old, group))))).collect()
             }
             _ if base == new => Vec::new(),
             _ => vec![hunk(Body::Whole(Whole { from: base, to: new, mode: disk::mode(&path) }))],
@@ -65,12 +79,16 @@ impl Hunk {
         &self.ids[0]
     }
 
-    pub fn is_among(&self, ids: &[HunkId]) -> bool {
-        self.ids.iter().any(|id| ids.contains(id))
-    }
-
     pub fn lines(&self) -> Option<&Lines> {
         if let Body::Lines(lines) = &self.body { Some(lines) } else { None }
+    }
+
+    /// About how many bytes it removes and adds.
+    pub fn size(&self) -> usize {
+        match &self.body {
+            Body::Lines(Lines { splice, .. }) => splice.range.len() + splice.text.len(),
+            Body::Whole(Whole { from, to, .. }) => from.size() + to.size(),
+        }
     }
 
     /// The text that it removes, and the text that it adds.
@@ -89,6 +107,16 @@ impl Lines {
     pub fn new(anchor: &Rope, splice: Splice) -> Self {
         Self { anchor: anchor.clone(), revision: None, near: splice.range.clone(), splice }
     }
+}
+
+/// One splice that does what several do.
+fn join(old: &Rope, splices: &[Splice]) -> Splice {
+    let mut joined = splices[0].clone();
+    for Splice { range, text } in &splices[1..] {
+        joined.text.extend(old.byte_slice(joined.range.end..range.start).chunks().chain([text.as_str()]));
+        joined.range.end = range.end;
+    }
+    joined
 }
 
 /// Makes the deletion of `from` and the creation of `to` one decision, and hands the permissions over.

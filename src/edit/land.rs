@@ -7,18 +7,18 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use tokio_util::sync::CancellationToken;
 
 use super::buffer::{self, Applied};
+use super::closed::{Batch, Write};
 use super::hunk::{self, Body, Hunk, same_file};
 use super::ledger::{Author, Step};
 use super::report::Fate;
 use super::{Draft, Edits, rebase};
 use crate::protocol::Severity;
 use crate::text::{FileContent, diff};
-use crate::workspace::disk::{self, Staged};
-use crate::workspace::{Buffer, Journal, Snapshot, offload};
+use crate::workspace::{Buffer, Snapshot, in_thread, offload};
 
 /// How often a landing is merged anew because the text has moved.
 const ATTEMPTS: usize = 8;
@@ -27,7 +27,7 @@ const ATTEMPTS: usize = 8;
 struct Plan {
     path: Arc<Path>,
     hunks: Vec<Hunk>,
-    step: Step,
+    step: Arc<Step>,
     route: Route,
     was_clean: bool,
 }
@@ -129,7 +129,7 @@ impl Edits {
             fates.extend(left_out.into_iter().map(|hunk| (hunk.clone(), Fate::conflict(&hunk, &now))));
             if let (Ok(now), Some(route), Some(first)) = (now, route, fitting.first()) {
                 let before = if first.lines().is_some() { &now.content } else { now.whole() };
-                let step = Step::new(before.clone(), &fitting);
+                let step = Arc::new(Step::new(before.clone(), &fitting));
                 // A stale buffer may hold the new text already, and then it is the disk that has to change.
                 let is_ahead =
                     now.is_stale() && matches!(&route, Route::Buffer(it) if step.after.text() == Some(&it.text));
@@ -174,13 +174,17 @@ impl Edits {
         let name = |path: &Path| self.workspace.display(path);
         plans.sort_by_key(|plan| (matches!(plan.route, Route::Disk), plan.step.after == FileContent::Missing));
         let closed = plans.iter().filter(|plan| matches!(plan.route, Route::Disk));
-        let writes: Vec<_> = closed.map(|plan| (plan.draft(), plan.step.mode(), name(&plan.path))).collect();
+        let write = |Plan { path, step, .. }: &Plan| Write {
+            draft: Draft { path: path.to_path_buf(), base: step.before.clone(), new: step.after.clone() },
+            mode: step.mode(),
+            name: name(path),
+        };
+        let writes: Vec<_> = closed.map(write).collect();
         // Flushing can take long however small the file.
-        let weight = if writes.is_empty() { 0 } else { usize::MAX };
-        let staged = offload(weight, move || writes.into_iter().map(Write::stage).collect::<Result<Vec<_>>>()).await?;
+        let staged = if writes.is_empty() { Batch::default() } else { in_thread(|| Batch::stage(writes)).await? };
 
         while let Some(plan) = plans.first().filter(|plan| !matches!(plan.route, Route::Disk)) {
-            let record = self.ledger.add(&plan.path, author, &plan.step)?;
+            let record = self.store(plan, author).await?;
             let applied = self.ask_editor(plan, cancel).await;
             if matches!(applied, Applied::Moved | Applied::Refused(_)) {
                 self.ledger.retract(record);
@@ -196,10 +200,10 @@ impl Edits {
         let mut records = Vec::new();
         let committed = async {
             for plan in plans.iter() {
-                records.push(self.ledger.add(&plan.path, author, &plan.step)?);
+                records.push(self.store(plan, author).await?);
             }
             let journal = self.journal.clone();
-            offload(plans.iter().map(|plan| plan.step.before.size()).sum(), move || commit(staged, &journal)).await
+            offload(plans.iter().map(|plan| plan.step.before.size()).sum(), move || staged.commit(&journal)).await
         };
         match committed.await {
             Ok(true) => plans.drain(..).for_each(|plan| self.settle(plan, Fate::Landed, author, progress)),
@@ -209,6 +213,11 @@ impl Edits {
             }
         }
         Ok(())
+    }
+
+    async fn store(&self, Plan { path, step, .. }: &Plan, author: &Author) -> Result<i64> {
+        let (ledger, path, step, author) = (self.ledger.clone(), path.clone(), step.clone(), author.clone());
+        offload(step.before.size().max(step.after.size()), move || ledger.add(&path, &author, &step)).await
     }
 
     async fn ask_editor(&self, plan: &Plan, cancel: &CancellationToken) -> Applied {
@@ -245,7 +254,7 @@ impl Edits {
             Body::Whole(_) => self.seen.reset(&path, step.after.text()),
         }
         match route {
-            Route::Disk => self.workspace.note_written(&path, step.after),
+            Route::Disk => self.workspace.note_written(&path, step.after.clone()),
             Route::Buffer(_) if path.is_absolute() && step.after != FileContent::Missing => {
                 self.edited.lock().insert(path.to_path_buf());
                 progress.to_save.extend(was_clean.then(|| path.to_path_buf()));
@@ -254,43 +263,4 @@ impl Edits {
         }
         progress.fates.extend(hunks.into_iter().map(|hunk| (hunk, fate.clone())));
     }
-}
-
-impl Plan {
-    fn draft(&self) -> Draft {
-        Draft { path: self.path.to_path_buf(), base: self.step.before.clone(), new: self.step.after.clone() }
-    }
-}
-
-/// A closed file that is ready to be replaced.
-struct Write {
-    staged: Staged,
-    draft: Draft,
-    mode: Option<u32>,
-    name: String,
-}
-
-impl Write {
-    fn stage((draft, mode, name): (Draft, Option<u32>, String)) -> Result<Self> {
-        let staged =
-            disk::stage(&draft.path, &draft.base, &draft.new, mode).with_context(|| format!("cannot write {name}"))?;
-        Ok(Self { staged, draft, mode, name })
-    }
-}
-
-/// Makes all the writes or none. `false` means that a file has changed since it was read.
-fn commit(writes: Vec<Write>, journal: &Journal) -> Result<bool> {
-    let mut done: Vec<(Draft, Option<u32>, String)> = Vec::new();
-    for Write { staged, draft, mode, name } in writes {
-        let outcome = staged.commit(journal).with_context(|| format!("cannot write {name}"));
-        if !matches!(outcome, Ok(true)) {
-            for (Draft { path, base, new }, mode, name) in done.into_iter().rev() {
-                let restored = disk::stage(&path, &new, &base, mode).and_then(|staged| staged.commit(journal));
-                restored.with_context(|| format!("a write failed, and {name} could not be put back as it was"))?;
-            }
-            return outcome;
-        }
-        done.push((draft, mode, name));
-    }
-    Ok(true)
 }

@@ -5,8 +5,10 @@
 //! otherwise it is a conflict, and is left out.
 
 mod buffer;
+mod closed;
 mod diffs;
 mod hunk;
+mod inverse;
 mod land;
 mod ledger;
 mod problems;
@@ -24,7 +26,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 pub use buffer::{Applied, edit as edit_buffer};
@@ -33,6 +34,7 @@ use hunk::{Body, Hunk};
 use ledger::{Author, Ledger, Step};
 use parking_lot::Mutex;
 pub use problems::describe;
+pub use seen::Excerpt;
 use seen::Seen;
 
 use crate::config::{Config, Folders};
@@ -42,7 +44,7 @@ use crate::permission::rules::Mask;
 use crate::protocol::{HunkId, Mode, TurnId};
 use crate::seam::Call;
 use crate::store::Log;
-use crate::text::FileContent;
+use crate::text::{FileContent, MAX_FILE_BYTES};
 use crate::workspace::{Journal, Workspace, disk, offload};
 
 /// One session's edits.
@@ -51,9 +53,9 @@ pub struct Edits {
     gate: Arc<Gate>,
     events: Events,
     folders: Folders,
-    diagnostics_wait: Duration,
+    diagnostics_wait_ms: u64,
     journal: Journal,
-    ledger: Ledger,
+    ledger: Arc<Ledger>,
     last_id: AtomicU64,
     pub seen: Seen,
     /// The files whose buffers were edited and may not have been saved.
@@ -77,6 +79,8 @@ pub struct Proposal {
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// Put to the user whatever the mode.
     pub always_ask: bool,
+    /// One decision: all of it lands, or none.
+    pub indivisible: bool,
 }
 
 impl From<Vec<Draft>> for Proposal {
@@ -104,9 +108,9 @@ impl Edits {
             gate,
             events,
             folders: folders.clone(),
-            diagnostics_wait: Duration::from_millis(config.settings.agent.diagnostics_wait_ms),
+            diagnostics_wait_ms: config.settings.agent.diagnostics_wait_ms,
             journal,
-            ledger: Ledger::new(log),
+            ledger: Arc::new(Ledger::new(log)),
             last_id: AtomicU64::new(0),
             seen: Seen::default(),
             edited: Mutex::default(),
@@ -117,26 +121,30 @@ impl Edits {
     /// error if nothing landed.
     pub async fn propose(&self, proposal: impl Into<Proposal>, call: &Call) -> Result<String> {
         self.check_mode()?;
-        let Proposal { drafts, moves, always_ask } = proposal.into();
+        let Proposal { drafts, moves, always_ask, indivisible } = proposal.into();
         for draft in &drafts {
             self.check(draft).with_context(|| self.workspace.display(&draft.path))?;
         }
         let asks = always_ask || drafts.iter().any(|draft| self.is_protected(&draft.path)) || self.gate.reviews_edits();
 
         let size = drafts.iter().map(|draft| draft.base.size() + draft.new.size()).sum();
-        let mut hunks: Vec<_> = offload(size, || drafts.into_iter().flat_map(Hunk::split).collect()).await;
+        let split = if indivisible { Hunk::one_for } else { Hunk::split };
+        let mut hunks: Vec<_> = offload(size, move || drafts.into_iter().flat_map(split).collect()).await;
         ensure!(!hunks.is_empty(), "Nothing changed: the new text is the same as the old.");
         self.number(&mut hunks);
         moves.iter().for_each(|(from, to)| hunk::link(&mut hunks, from, to));
+        if indivisible && let [first, rest @ ..] = hunks.as_mut_slice() {
+            rest.iter_mut().for_each(|hunk| hunk.ids.clone_from(&first.ids));
+        }
         hunks.iter().try_for_each(Hunk::check_for_mask)?;
 
         let author = Author { turn: call.turn.clone(), undoes: None };
-        let mut problems = problems::Watch::new(&self.workspace, &hunks, self.diagnostics_wait);
+        let mut problems = problems::Watch::new(&self.workspace, &hunks, self.diagnostics_wait_ms);
         let fates = if asks {
             self.review(hunks, &author, call, &mut problems).await
         } else {
             problems.before().await;
-            self.land(hunks, &mut Vec::new(), &author, &call.cancel).await
+            self.land(hunks, &mut [], &author, &call.cancel).await
         };
         let report = report::for_model(&self.workspace, &fates)?;
         Ok(report + &call.cancel.run_until_cancelled(problems.new_errors()).await.unwrap_or_default())
@@ -181,8 +189,8 @@ impl Edits {
     }
 
     fn check(&self, draft: &Draft) -> Result<()> {
-        if draft.new.size() as u64 > disk::MAX_FILE_BYTES {
-            bail!("the new text is over the limit of {} MiB", disk::MAX_FILE_BYTES >> 20);
+        if draft.new.size() as u64 > MAX_FILE_BYTES {
+            bail!("the new text is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
         }
         ensure!(!self.workspace.is_secret(&draft.path), "it is on the deny list");
         disk::check_writable(&draft.path)

@@ -6,11 +6,12 @@ use std::time::Duration;
 use anyhow::anyhow;
 use tokio::time::{Instant, sleep_until};
 
+use super::Edits;
 use super::hunk::{self, Hunk};
 use super::ledger::Author;
 use super::problems::Watch;
 use super::report::Fate;
-use super::{Edits, view};
+use super::view::{self, Direction};
 use crate::permission::Answer;
 use crate::protocol::{AnswerParams, AnswerResponse, Approval, Decision, Severity};
 use crate::seam::Call;
@@ -66,8 +67,7 @@ impl Edits {
     }
 
     async fn show(&self, hunks: &mut Vec<Hunk>, call: &Call) -> Approval {
-        let snapshots = self.refresh(hunks).await;
-        view::approval(&self.workspace, &call.id, hunks, &snapshots)
+        view::approval(&self.workspace, &call.id, self.view(hunks, Direction::Forward).await)
     }
 
     async fn decide(

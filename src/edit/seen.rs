@@ -13,6 +13,7 @@ use super::hunk::{self, Hunk};
 use super::rebase;
 use super::texts::Texts;
 use crate::text::{Splice, apply, diff, invert};
+use crate::workspace::offload;
 
 #[derive(Default)]
 pub struct Seen {
@@ -22,23 +23,39 @@ pub struct Seen {
     partly: Texts,
     /// What it has read since its last request. It cannot have acted on that yet.
     pending: Mutex<HashMap<PathBuf, Belief>>,
+    /// Each read builds on the one before.
+    reading: tokio::sync::Mutex<()>,
 }
 
+/// The part of a file that the model is shown.
+pub struct Excerpt {
+    pub path: PathBuf,
+    pub text: Rope,
+    /// The bytes of whole lines.
+    pub lines: Range<usize>,
+}
+
+#[derive(Clone, Default)]
 struct Belief {
     text: Rope,
     is_whole: bool,
 }
 
 impl Seen {
-    /// Notes that the bytes `shown`, which are whole lines of `text`, are on their way to the model.
-    pub fn read(&self, path: &Path, text: &Rope, shown: Range<usize>) {
-        let mut pending = self.pending.lock();
-        let stored = |texts: &Texts, is_whole| texts.get(path).map(|text| Belief { text, is_whole });
-        let earlier =
-            pending.remove(path).or_else(|| stored(&self.known, true)).or_else(|| stored(&self.partly, false));
-        let Belief { text: earlier, is_whole } = earlier.unwrap_or(Belief { text: Rope::new(), is_whole: false });
-        let believed = if shown.len() == text.len_bytes() { text.clone() } else { updated(&earlier, text, &shown) };
-        pending.insert(path.to_owned(), Belief { is_whole: is_whole || believed == *text, text: believed });
+    /// Notes that an excerpt is on its way to the model. If this is dropped, nothing is noted.
+    pub async fn read(&self, Excerpt { path, text, lines }: Excerpt) {
+        let _in_turn = self.reading.lock().await;
+        let stored = |texts: &Texts, is_whole| texts.get(&path).map(|text| Belief { text, is_whole });
+        let pending = self.pending.lock().get(&path).cloned();
+        let earlier = pending.or_else(|| stored(&self.known, true)).or_else(|| stored(&self.partly, false));
+        let Belief { text: earlier, is_whole } = earlier.unwrap_or_default();
+        let belief = offload(text.len_bytes(), move || {
+            let believed =
+                if lines.len() == text.len_bytes() { text.clone() } else { updated(&earlier, &text, &lines) };
+            Belief { is_whole: is_whole || believed == text, text: believed }
+        })
+        .await;
+        self.pending.lock().insert(path, belief);
     }
 
     /// Notes that the model is being sent all that it has read.

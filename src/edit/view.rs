@@ -2,17 +2,16 @@
 
 use std::borrow::Cow;
 
-use anyhow::Result;
 use ropey::Rope;
 
 use super::hunk::{self, Body, Hunk, same_file};
-use super::rebase;
+use super::{Edits, rebase};
 use crate::protocol::{
     self, Approval, ApprovalKind, CallId, DocumentChange, DocumentEdit, DocumentVersion, FileDiff, FileOperation,
     Operation, TextEdit, WorkspaceEdit,
 };
 use crate::text::{FileContent, Splice, apply, changed_words, invert, unified};
-use crate::workspace::{Snapshot, Workspace};
+use crate::workspace::{Snapshot, Workspace, offload};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Direction {
@@ -22,16 +21,30 @@ pub(super) enum Direction {
     Backward,
 }
 
-/// `snapshots` are what the hunks were last rebased on.
-pub(super) fn approval(
-    workspace: &Workspace,
-    call: &CallId,
-    hunks: &[Hunk],
-    snapshots: &[Result<Snapshot>],
-) -> Approval {
-    let files = files(workspace, hunks, snapshots, Direction::Forward);
+/// Comparing a hunk word by word takes about as long as copying this many times its size.
+const WORK_PER_BYTE: usize = 20;
+
+impl Edits {
+    /// Rebases the hunks on the current text, and shows them there.
+    pub(super) async fn view(&self, hunks: &mut Vec<Hunk>, direction: Direction) -> Vec<FileDiff> {
+        let snapshots = self.refresh(hunks).await;
+        let (workspace, moved) = (self.workspace.clone(), std::mem::take(hunks));
+        let files;
+        (*hunks, files) = offload(moved.iter().map(Hunk::size).sum::<usize>() * WORK_PER_BYTE, move || {
+            let by_file = moved.chunk_by(same_file).zip(&snapshots);
+            let files = by_file.map(|(hunks, now)| file(&workspace, hunks, now.as_ref().ok(), direction)).collect();
+            (moved, files)
+        })
+        .await;
+        files
+    }
+}
+
+pub(super) fn approval(workspace: &Workspace, call: &CallId, files: Vec<FileDiff>) -> Approval {
     let title = match files.as_slice() {
-        [from, to] if from.hunks[0].id == to.hunks[0].id => format!("Move {} to {}", from.path, to.path),
+        [from, to] if from.operation == Operation::Delete && from.hunks[0].id == to.hunks[0].id => {
+            format!("Move {} to {}", from.path, to.path)
+        }
         [file] if file.operation == Operation::Create => format!("Create {}", file.path),
         [file] if file.operation == Operation::Delete => format!("Delete {}", file.path),
         [file] => format!("Edit {}", file.path),
@@ -46,19 +59,6 @@ pub(super) fn approval(
         files,
         ..Approval::default()
     }
-}
-
-pub(super) fn files(
-    workspace: &Workspace,
-    hunks: &[Hunk],
-    snapshots: &[Result<Snapshot>],
-    direction: Direction,
-) -> Vec<FileDiff> {
-    hunks
-        .chunk_by(same_file)
-        .zip(snapshots)
-        .map(|(hunks, now)| file(workspace, hunks, now.as_ref().ok(), direction))
-        .collect()
 }
 
 fn file(workspace: &Workspace, hunks: &[Hunk], now: Option<&Snapshot>, direction: Direction) -> FileDiff {

@@ -72,6 +72,7 @@ pub enum Operation {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Hunk {
+    /// Hunks of several files that share an id are decided together.
     pub id: HunkId,
     /// Where the hunk is in today's text: it covers `oldText` in a proposal, and `newText` in a turn's changes.
     pub range: Range,

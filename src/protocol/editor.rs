@@ -58,6 +58,10 @@ pub struct DiagnosticsParams {
     /// this long for it.
     #[serde(default)]
     pub wait_ms: u64,
+    /// If no other language server has looked at a file yet, as when it is closed, have one do so and wait up to this
+    /// long for its report.
+    #[serde(default)]
+    pub first_wait_ms: u64,
 }
 
 /// The result of `pilcrow/editor/diagnostics`.

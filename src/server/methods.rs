@@ -13,6 +13,7 @@ use crate::protocol::method::*;
 use crate::protocol::*;
 use crate::session::{Host, SessionError};
 use crate::store::StoreError;
+use crate::workspace::in_thread;
 
 pub(super) fn register(builder: LspServiceBuilder<Backend>) -> LspServiceBuilder<Backend> {
     let turn = |turn_id| TurnResponse { turn_id };
@@ -24,15 +25,17 @@ pub(super) fn register(builder: LspServiceBuilder<Backend>) -> LspServiceBuilder
         .on::<SessionList, _>(async |host, params| Ok(ListResponse { sessions: host.list(params).await? }))
         .on::<SessionConfigure, _>(async |host, params| host.session(&params.session_id)?.configure(params))
         .on::<SessionRename, _>(async |host, params| host.rename(&params.session_id, &params.name))
-        .on::<SessionFork, _>(async |host, params| host.fork(&params.session_id, params.turn_id.as_ref())?.describe())
+        .on::<SessionFork, _>(|host, params| {
+            in_thread(move || host.fork(&params.session_id, params.turn_id.as_ref())?.describe())
+        })
         .on::<SessionRewind, _>(|host, params| {
             to_the_end(async move { host.rewind(&params.session_id, &params.turn_id).await })
         })
         .on::<SessionCompact, _>(async |host, params| host.session(&params.session_id)?.compact().await)
-        .on::<SessionExport, _>(async |host, params| {
-            Ok(Transcript { text: host.export(&params.session_id, params.format)? })
+        .on::<SessionExport, _>(|host, params| {
+            in_thread(move || Ok(Transcript { text: host.export(&params.session_id, params.format)? }))
         })
-        .on::<SessionImport, _>(async |host, params| host.import(&params.text)?.describe())
+        .on::<SessionImport, _>(|host, params| in_thread(move || host.import(&params.text)?.describe()))
         .on::<SessionClose, _>(|host, params| to_the_end(async move { host.close(&params.session_id).await }))
         .on::<SessionDelete, _>(|host, params| to_the_end(async move { host.delete(&params.session_id).await }))
         .on::<TurnSend, _>(move |host, params| async move { host.send(params).await.map(turn) })

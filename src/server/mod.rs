@@ -66,6 +66,10 @@ async fn run(outbox: &Outbox) -> Result<ExitCode> {
                     return code;
                 }
             }
+            // A client that floods must not keep turns from running.
+            if !input.is_empty() {
+                tokio::task::yield_now().await;
+            }
             // One huge message must not leave its room reserved for ever.
             if buffer.is_empty() && buffer.try_reclaim(1 << 20) {
                 buffer = BytesMut::new();

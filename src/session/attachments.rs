@@ -12,8 +12,9 @@ use crate::conversation::{Content, Image, Message};
 use crate::protocol::{Attachment, Input, Range, Role, SendParams};
 use crate::text::{clip, fenced};
 use crate::tools::Kit;
-use crate::tools::files::read_file::{self, Window};
+use crate::tools::files::read_file::{self, Reading, Window};
 use crate::workspace::Access;
+use crate::workspace::paths::MAX_PATH_BYTES;
 use crate::{edit, search};
 
 const MAX_PROMPT_BYTES: usize = 8 << 20;
@@ -32,9 +33,9 @@ impl Session {
         let required = attachments.len();
         attachments.extend(mentions(kit, &text).take(MAX_ATTACHMENTS));
 
-        let (mut labels, mut content) = (Vec::new(), Content::from(text.as_str()));
+        let (mut labels, mut excerpts, mut content) = (Vec::new(), Vec::new(), Content::from(text.as_str()));
         for (index, attachment) in attachments.into_iter().enumerate() {
-            let (label, attached) = match attach(kit, attachment).await {
+            let (label, Reading { content: attached, shown }) = match attach(kit, attachment).await {
                 // A mention of what cannot be attached, such as a binary file, is just text.
                 Err(_) if index >= required => continue,
                 attached => attached.context("cannot attach it")?,
@@ -43,16 +44,21 @@ impl Session {
                 continue;
             }
             if !attached.text.is_empty() {
-                content.text += &format!("\n\nAttached, {label}:\n{}", fenced(&masked(kit, attached.text).await));
+                content.text += &format!("\n\nAttached, {label}:\n{}", fenced(&kit.masked(attached.text).await));
             }
             content.images.extend(attached.images);
             labels.push(label);
+            excerpts.extend(shown);
         }
 
         let notes = self.focus_note(kit).await.into_iter().chain(skill);
         let mut messages: Vec<_> = notes.map(|note| Message::note(&note)).collect();
         ensure!(role == Role::User || content.images.is_empty(), "a developer message cannot hold a picture");
         messages.push(if role == Role::User { Message::User(content) } else { Message::Developer(content.text) });
+        // Only now is it sure that the model will see them.
+        for excerpt in excerpts {
+            kit.edits.seen.read(excerpt).await;
+        }
         Ok((Input { role, text, attachments: labels }, messages))
     }
 
@@ -73,16 +79,11 @@ impl Session {
                 let (label, selected) = selection(kit, &path, range).await.ok()?;
                 format!(
                     "The user has selected {label}:\n{}",
-                    fenced(&clip(&masked(kit, selected).await, MAX_FOCUS_BYTES))
+                    fenced(&clip(&kit.masked(selected).await, MAX_FOCUS_BYTES))
                 )
             }
         })
     }
-}
-
-async fn masked(kit: &Kit, text: String) -> String {
-    kit.mask.refresh().await;
-    kit.mask.apply(text)
 }
 
 /// The files and folders that `@path` and `@"a path"` name. Any other `@` is just text.
@@ -90,7 +91,7 @@ fn mentions<'a>(kit: &'a Kit, text: &'a str) -> impl Iterator<Item = Attachment>
     let starts =
         text.match_indices('@').map(|(at, _)| at).filter(|&at| at == 0 || text[..at].ends_with([' ', '\t', '\n', '(']));
     starts.take(10 * MAX_ATTACHMENTS).filter_map(|at| {
-        let rest = &text[at + 1..];
+        let rest = &text[at + 1..text.floor_char_boundary(at + MAX_PATH_BYTES)];
         let word =
             rest.strip_prefix('"').map_or(rest.split(char::is_whitespace).next(), |quoted| quoted.split('"').next())?;
         let exists = |path: &std::path::PathBuf| path.exists() || kit.workspace.documents.is_open(path);
@@ -104,15 +105,12 @@ fn mentions<'a>(kit: &'a Kit, text: &'a str) -> impl Iterator<Item = Attachment>
 }
 
 /// An attachment's label and content.
-async fn attach(kit: &Kit, attachment: Attachment) -> Result<(String, Content)> {
+async fn attach(kit: &Kit, attachment: Attachment) -> Result<(String, Reading)> {
     let workspace = &kit.workspace;
     Ok(match attachment {
         Attachment::File { uri } => {
             let path = workspace.resolve(&uri, Access::Read)?;
-            (
-                workspace.display(&path),
-                read_file::read(workspace, &path, Window::default()).await?.for_model(kit, &path),
-            )
+            (workspace.display(&path), read_file::read(workspace, &path, Window::default()).await?)
         }
         Attachment::Folder { uri } => {
             let path = workspace.resolve(&uri, Access::Read)?;
@@ -120,15 +118,15 @@ async fn attach(kit: &Kit, attachment: Attachment) -> Result<(String, Content)> 
         }
         Attachment::Selection { uri, range } => {
             let (label, text) = selection(kit, &workspace.resolve(&uri, Access::Read)?, range).await?;
-            (label, kit.spill.bound(masked(kit, text).await).into())
+            (label, kit.spill.bound(kit.masked(text).await).into())
         }
         Attachment::Diagnostics { diagnostics } => ("problems".into(), edit::describe(workspace, &diagnostics).into()),
         Attachment::Image { data, .. } => {
             let bytes = BASE64_STANDARD.decode(&data).context("the picture's data is not Base64")?;
             let image = Image::of(&bytes).context("the picture is not a PNG, JPEG, GIF or WebP")??;
-            ("image".into(), Content { text: String::new(), images: vec![image] })
+            ("image".into(), Content { text: String::new(), images: vec![image] }.into())
         }
-        Attachment::Text { name, text } => (clip(&name, 200), kit.spill.bound(masked(kit, text).await).into()),
+        Attachment::Text { name, text } => (clip(&name, 200), kit.spill.bound(kit.masked(text).await).into()),
     })
 }
 
@@ -136,13 +134,9 @@ async fn attach(kit: &Kit, attachment: Attachment) -> Result<(String, Content)> 
 async fn selection(kit: &Kit, path: &Path, range: Range) -> Result<(String, String)> {
     let name = kit.workspace.display(path);
     let now = kit.workspace.read(path).await?;
-    let text = now
-        .buffer
-        .map(|buffer| buffer.text)
-        .or(now.content.text().cloned())
-        .with_context(|| format!("{name} is not a text file"))?;
+    let text = now.shown().with_context(|| format!("{name} is not a text file"))?;
     let span =
-        kit.workspace.documents.encoding.span(&text, range).context("the range is reversed, or splits a character")?;
+        kit.workspace.documents.encoding.span(text, range).context("the range is reversed, or splits a character")?;
     let (first, last) =
         (text.byte_to_line(span.start) + 1, text.byte_to_line(span.end.saturating_sub(1).max(span.start)) + 1);
     let label = if first == last { format!("{name}:{first}") } else { format!("{name}:{first}-{last}") };

@@ -35,6 +35,12 @@ impl Context {
         Self { session, workspace, folders: Mutex::default() }
     }
 
+    fn announce(&self) {
+        if let Some(session) = self.session.upgrade() {
+            session.announce();
+        }
+    }
+
     fn new_instructions(&self, messages: &[Arc<Message>]) -> Vec<String> {
         let Folders { entered, checked, first_message } = &mut *self.folders.lock();
         if first_message.as_ref().map(Arc::as_ptr) != messages.first().map(Arc::as_ptr) {
@@ -63,13 +69,15 @@ impl Hook for Context {
 
     async fn after_request(&self, reply: &Reply) -> Result<()> {
         // The end of the turn announces the last request's usage.
-        self.session.upgrade().filter(|_| reply.calls().next().is_some()).map(|session| session.announce());
+        if reply.calls().next().is_some() {
+            self.announce();
+        }
         Ok(())
     }
 
     async fn after_tool(&self, arguments: &Value, result: &ToolResult) -> Result<Option<String>> {
         if result.name == "todo" {
-            self.session.upgrade().map(|session| session.announce());
+            self.announce();
         }
         if result.name == "run_command" {
             // The command may have rewritten open files.

@@ -1,62 +1,23 @@
 //! The sessions that one front end has open, and the requests that are about no single one.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use dashmap::DashMap;
 use parking_lot::Mutex;
-use serde_json::Value;
 
-use super::{Session, slash};
-use crate::config::{Config, Environment, Folders};
+use super::{Place, Session, slash};
+use crate::config::{Config, Folders};
 use crate::conversation::{Choices, Entry, Record};
-use crate::events::Sink;
 use crate::permission::rules::Grants;
 use crate::protocol::{
     AnswerParams, AnswerResponse, ConfigureParams, ExportFormat, FoundFile, ListParams, Mode, ModelListResponse,
     NewParams, SessionId, SessionSummary, SlashCommand, StatusResponse, TurnId,
 };
-use crate::seam::Editor;
 use crate::store::transcript::Transcript;
 use crate::store::{Store, StoreError};
-use crate::workspace::{Documents, Workspace, offload};
+use crate::workspace::in_thread;
 use crate::{provider, search};
-
-/// Where sessions run: what a front end provides.
-pub struct Place {
-    pub environment: Environment,
-    /// Flags or `initializationOptions`.
-    pub options: Value,
-    /// The workspace folders. A change reaches each session at its next turn.
-    pub folders: Mutex<Vec<PathBuf>>,
-    pub documents: Arc<Documents>,
-    pub editor: Arc<dyn Editor>,
-    pub sink: Sink,
-}
-
-impl Place {
-    /// The settings as the files have them now.
-    pub fn config(&self) -> Result<Config> {
-        Config::load(&self.environment, self.root().ok().as_deref(), &self.options)
-    }
-
-    pub fn workspace(&self, config: &Config) -> Result<Arc<Workspace>> {
-        let deny = &config.settings.agent.deny;
-        Workspace::new(&self.folders.lock(), deny, self.documents.clone(), self.editor.clone()).map(Arc::new)
-    }
-
-    fn root(&self) -> Result<PathBuf> {
-        let folder =
-            self.folders.lock().first().cloned().context("no workspace folder is open; open a folder in the editor")?;
-        folder.canonicalize().with_context(|| format!("cannot open the workspace folder {}", folder.display()))
-    }
-
-    /// What the store knows the workspace by.
-    fn key(&self) -> Result<String> {
-        Ok(self.root()?.to_string_lossy().into_owned())
-    }
-}
 
 pub struct Host {
     pub place: Arc<Place>,
@@ -122,12 +83,8 @@ impl Host {
 
     pub async fn list(&self, ListParams { query, all_workspaces, limit }: ListParams) -> Result<Vec<SessionSummary>> {
         let (store, workspace) = (self.store()?, if all_workspaces { None } else { Some(self.place.key()?) });
-        // A search can be long, and must not hold the connection that running turns write through.
-        offload(if query.is_some() { usize::MAX } else { 0 }, move || {
-            let store = if query.is_some() { store.another_connection()? } else { store };
-            store.list(workspace.as_deref(), query.as_deref(), limit)
-        })
-        .await
+        let Some(query) = query else { return store.list(workspace.as_deref(), None, limit) };
+        in_thread(move || store.another_connection()?.list(workspace.as_deref(), Some(&query), limit)).await
     }
 
     pub fn rename(&self, id: &SessionId, name: &str) -> Result<()> {
@@ -213,16 +170,11 @@ impl Host {
     }
 
     pub(super) fn transcript(&self, id: &SessionId) -> Result<Transcript> {
-        match self.session(id) {
-            Ok(session) => session.log.store().read(id),
-            Err(_) => self.store()?.read(&self.find(id)?.session_id),
-        }
+        self.store_of(id)?.another_connection()?.read(&self.id_of(id)?)
     }
 
     pub(super) fn find(&self, id_or_name: &SessionId) -> Result<SessionSummary> {
-        let store =
-            self.session(id_or_name).map_or_else(|_| self.store(), |session| Ok(session.log.store().clone()))?;
-        store.find(id_or_name.as_str(), &self.place.key()?)
+        self.store_of(id_or_name)?.find(id_or_name.as_str(), &self.place.key()?)
     }
 
     fn id_of(&self, id_or_name: &SessionId) -> Result<SessionId> {
@@ -232,6 +184,11 @@ impl Host {
     fn admit(&self, session: Arc<Session>) -> Result<Arc<Session>> {
         self.open.insert(session.id.clone(), session.clone());
         Ok(session)
+    }
+
+    /// An unsaved session has a store of its own.
+    fn store_of(&self, id: &SessionId) -> Result<Store> {
+        self.session(id).map_or_else(|_| self.store(), |session| Ok(session.log.store().clone()))
     }
 
     fn store(&self) -> Result<Store> {

@@ -7,16 +7,21 @@ mod history;
 mod host;
 mod instructions;
 mod logging;
+mod model;
+mod place;
 mod rig;
 mod slash;
+mod trust;
 mod turns;
 mod undo;
 
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-pub use host::{Host, Place};
+pub use host::Host;
+use model::Model;
 use parking_lot::Mutex;
+pub use place::Place;
 use rig::Rig;
 use tokio::sync::watch;
 use turns::Activity;
@@ -29,7 +34,7 @@ use crate::mcp::ServerConfig;
 use crate::permission::Gate;
 use crate::protocol::{
     AnswerParams, AnswerResponse, Approval, ApprovalKind, ConfigureParams, EventKind, FocusParams, Job, JobId,
-    JobOutputResponse, SessionId, SessionState,
+    JobOutputResponse, JobState, SessionId, SessionState,
 };
 use crate::store::Log;
 use crate::workspace::Workspace;
@@ -50,6 +55,7 @@ pub struct Session {
     log: Arc<Log>,
     memory: Arc<Memory>,
     gate: Arc<Gate>,
+    model: Model,
     /// Set as soon as the session exists; it needs a way back to it.
     rig: Mutex<Option<Arc<Rig>>>,
     activity: watch::Sender<Activity>,
@@ -62,7 +68,7 @@ pub struct Session {
 
 impl Session {
     fn open(place: Arc<Place>, config: Config, log: Log, name: Option<String>, saved: bool) -> Result<Arc<Self>> {
-        let (id, log) = (log.id().clone(), Arc::new(log));
+        let (id, log, config) = (log.id().clone(), Arc::new(log), Arc::new(config));
         let events = Events::new(id.clone(), place.sink.clone());
         let memory = Arc::new(Memory::open(Some(log.clone()), events.clone())?);
         let gate = Gate::new(events, memory.read(|it| it.choices.mode).unwrap_or(config.settings.agent.mode));
@@ -79,6 +85,7 @@ impl Session {
             log,
             memory,
             gate,
+            model: Model::new(config.clone()),
             rig: Mutex::default(),
             activity: watch::Sender::default(),
             more_servers: Mutex::default(),
@@ -103,10 +110,9 @@ impl Session {
     }
 
     pub fn state(&self) -> SessionState {
-        let rig = self.rig();
-        let config = rig.config();
+        let config = self.model.config();
         let settings = &config.settings.model;
-        let connection = rig.connection_for(&self.choices());
+        let connection = self.model.connection_for(&self.choices());
         self.memory.read(|it| {
             let Choices { provider, model, thinking, .. } = it.choices.clone();
             let usual_model = settings.model.clone().filter(|_| provider.is_none());
@@ -165,6 +171,10 @@ impl Session {
 
     pub fn jobs(&self) -> Vec<Job> {
         self.rig().commands.jobs()
+    }
+
+    pub fn has_running_jobs(&self) -> bool {
+        self.jobs().iter().any(|job| job.state == JobState::Running)
     }
 
     pub fn job_output(&self, id: &JobId) -> Result<JobOutputResponse> {

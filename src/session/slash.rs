@@ -17,7 +17,7 @@ use crate::protocol::{
 use crate::skills;
 use crate::text::fenced;
 use crate::tools::Kit;
-use crate::workspace::offload;
+use crate::workspace::in_thread;
 
 const COMMANDS: &[(&str, &str, &str)] = &[
     ("new", "[NAME]", "Start a new session"),
@@ -60,7 +60,7 @@ pub(super) fn parse(params: &SendParams) -> Option<Command> {
 pub(super) async fn skill(kit: &Kit, params: &SendParams) -> Result<Option<String>> {
     let Some((name, rest)) = split(params) else { return Ok(None) };
     let (config, root, wanted) = (kit.config.clone(), kit.workspace.root().to_owned(), name.to_owned());
-    let note = offload(usize::MAX, move || skills::invoke(&config, &root, &wanted)).await.transpose()?;
+    let note = in_thread(move || skills::invoke(&config, &root, &wanted)).await.transpose()?;
     ensure!(note.is_some() || !rest.is_empty(), "unknown command /{name}; /help lists them");
     Ok(note)
 }
@@ -71,8 +71,7 @@ pub(super) async fn list(config: Config, root: Option<PathBuf>) -> Vec<SlashComm
         arguments: arguments.into(),
         description: description.into(),
     };
-    let skills =
-        offload(usize::MAX, move || root.map(|root| skills::commands(&config, &root))).await.unwrap_or_default();
+    let skills = in_thread(move || root.map(|root| skills::commands(&config, &root))).await.unwrap_or_default();
     let is_free = |skill: &SlashCommand| COMMANDS.iter().all(|(name, ..)| *name != skill.name);
     COMMANDS.iter().map(command).chain(skills.into_iter().filter(is_free)).collect()
 }
@@ -95,7 +94,7 @@ pub(super) fn run_as_turn(
         let events = &session.memory.events;
         events.set_turn(Some(turn));
         events.emit(EventKind::TurnStarted { cause: TurnCause::Command, input: Some(input) });
-        let Ending { reason, message } =
+        let Ending { reason, message, .. } =
             match claim.cancel.run_until_cancelled(run(&host, &session, command, Some(&claim))).await {
                 Some(Ok(text)) => {
                     events.emit(EventKind::Text { text });
@@ -174,7 +173,8 @@ async fn run(
         }
         ("undo", Some(_)) => undo(session.clone()).await,
         ("mcp", Some(claim)) => {
-            Ok(session.extensions(&*session.current_rig(&claim.cancel).await?).await.mcp_command(&arguments).await)
+            let rig = session.rig_for(session.trusted_config(&claim.cancel).await?)?;
+            Ok(session.extensions(&rig).await.mcp_command(&arguments).await)
         }
         _ => bail!("/{name} cannot run during a turn"),
     }

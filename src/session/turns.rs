@@ -193,7 +193,7 @@ impl Session {
         };
         let Some(agent) = cancel.run_until_cancelled(prepare).await.transpose()? else { return Ok(Ending::CANCELLED) };
         self.announce();
-        let limit = self.rig().config().settings.agent.time_limit;
+        let limit = self.model.config().settings.agent.time_limit;
         let time_up = async {
             match limit.and_then(|seconds| Duration::try_from_secs_f64(seconds.max(0.0)).ok()) {
                 Some(limit) => self.gate.working_time(limit).await,

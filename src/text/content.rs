@@ -5,6 +5,9 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use ropey::Rope;
 
+/// The largest file that is held in memory, and so the largest that can be edited.
+pub const MAX_FILE_BYTES: u64 = 64 << 20;
+
 /// The state of one path. Cheap to clone.
 #[derive(Clone, Debug, PartialEq)]
 pub enum FileContent {

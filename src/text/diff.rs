@@ -20,6 +20,9 @@ pub fn diff(old: &Rope, new: &Rope) -> Vec<Splice> {
     let (head, tail) = common_lines(old, new);
     let middle = |text: &Rope| String::from(text.byte_slice(head..text.len_bytes() - tail));
     let (old, new) = (middle(old), middle(new));
+    if old.is_empty() != new.is_empty() {
+        return vec![Splice { range: head..head + old.len(), text: new }];
+    }
     let (old_lines, new_lines): (Vec<_>, Vec<_>) = (lines(&old).collect(), lines(&new).collect());
     let (mut offset, mut line) = (head, 0);
     let mut offset_of = |wanted: usize| {
@@ -42,8 +45,7 @@ pub(super) fn conform(old: &str, new: &str, usual: &str) -> String {
         return new.to_owned();
     }
     let (old_lines, new_lines): (Vec<_>, Vec<_>) = (lines(old).collect(), lines(new).collect());
-    let bare = |lines: &[&'_ str]| lines.iter().map(|line| without_line_end(line).to_owned()).collect::<Vec<_>>();
-    let (old_bare, new_bare) = (bare(&old_lines), bare(&new_lines));
+    let [old_bare, new_bare] = [old, new].map(|text| lines(text).map(without_line_end).collect::<Vec<_>>());
     if old_bare == new_bare && new.contains('\r') {
         return new.to_owned();
     }
@@ -60,18 +62,26 @@ pub(super) fn conform(old: &str, new: &str, usual: &str) -> String {
         let mut ends = old_lines.iter().take(model + 1).rev().map(|line| line_end(line));
         ends.find(|end| !end.is_empty()).unwrap_or(usual)
     };
-    let ends =
-        new_lines.iter().zip(models).map(|(line, model)| if line_end(line).is_empty() { "" } else { end_of(model) });
-    new_bare.iter().zip(ends).flat_map(|(line, end)| [line.as_str(), end]).collect()
+    let mut conformed = String::with_capacity(new.len());
+    for (line, model) in new_lines.iter().zip(models) {
+        conformed.push_str(without_line_end(line));
+        conformed.push_str(match end_of(model) {
+            _ if line_end(line).is_empty() => "",
+            // After a lone CR, an empty line's LF would read as part of that line end.
+            "\n" if conformed.ends_with('\r') => "\r\n",
+            end => end,
+        });
+    }
+    conformed
 }
 
 /// The pairs of runs that differ. Between two pairs there is at least one equal item.
-pub(super) fn changed_runs<T: AsRef<str>>(old: &[T], new: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
+pub(super) fn changed_runs<'a>(old: &[&'a str], new: &[&'a str]) -> Vec<(Range<usize>, Range<usize>)> {
     let mut numbers = HashMap::with_capacity(old.len());
     let [old, new] = [old, new].map(|items| {
-        let number = |item| {
+        let number = |item: &&'a str| {
             let next = numbers.len() as u32;
-            *numbers.entry(T::as_ref(item)).or_insert(next)
+            *numbers.entry(*item).or_insert(next)
         };
         items.iter().map(number).collect::<Vec<_>>()
     });

@@ -6,6 +6,12 @@ pub(super) fn indentation(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
 }
 
+/// The most spaces that follow a tab in any line's indentation.
+pub(super) fn alignment(text: &str) -> usize {
+    let after_tabs = text.lines().flat_map(|line| indentation(line).split('\t').skip(1));
+    after_tabs.map(|rest| rest.len() - rest.trim_start_matches(' ').len()).max().unwrap_or(0)
+}
+
 /// What the quoted lines show about how the two relate.
 pub(super) struct Indents {
     /// The model's indentation and the file's.
@@ -38,12 +44,13 @@ impl Indents {
         Self { pairs, rules }
     }
 
-    /// Whether spaces are being read as tabs in a file that also aligns with spaces, so that they could mean either.
-    pub fn is_lossy_in(&self, text: &str) -> bool {
-        let aligns_with = |step: &str| text.lines().any(|line| indentation(line).contains(&format!("\t{step}")));
-        self.rules
-            .iter()
-            .any(|rule| matches!(rule, Rule::Steps(step, "\t") if step.starts_with(' ') && aligns_with(step)))
+    /// If spaces may stand for tabs, the fewest that make one.
+    pub fn tab_width(&self) -> Option<usize> {
+        let width = |rule: &Rule| match rule {
+            Rule::Steps(step, "\t") if step.starts_with(' ') => Some(step.len()),
+            _ => None,
+        };
+        self.rules.iter().filter_map(width).min()
     }
 
     /// Whether one rule explains every line.

@@ -33,11 +33,6 @@ pub fn is_line_start(text: &Rope, offset: usize) -> bool {
     text.line_to_byte(text.byte_to_line(offset)) == offset
 }
 
-/// At most `limit` bytes of `text`, and an ellipsis if there was more.
-pub fn clip(text: &str, limit: usize) -> String {
-    if text.len() <= limit { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(limit)]) }
-}
-
 /// `text` with every line end made LF.
 pub fn with_lf(text: &str) -> Cow<'_, str> {
     if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
@@ -51,11 +46,4 @@ pub fn looks_the_same(a: &Rope, b: &Rope) -> bool {
         with_lf(without_line_end(text.trim_start_matches('\u{feff}'))).into_owned()
     };
     a == b || (a.len_lines().abs_diff(b.len_lines()) <= 1 && plain(a) == plain(b))
-}
-
-/// A Markdown code block that nothing in `text` can close.
-pub fn fenced(text: &str) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}\n{}\n{fence}", text.trim_end_matches('\n'))
 }

@@ -4,21 +4,25 @@
 
 mod content;
 mod diff;
+mod hints;
 mod indent;
 mod lines;
 mod loose;
 pub mod patch;
 mod position;
+mod quote;
 mod replace;
+mod show;
 mod splice;
 mod unified;
 mod words;
 
-pub use content::{FileContent, Format};
+pub use content::{FileContent, Format, MAX_FILE_BYTES};
 pub use diff::diff;
-pub use lines::{clip, fenced, is_line_start, line_end, lines, looks_the_same, with_lf, without_line_end};
+pub use lines::{is_line_start, line_end, lines, looks_the_same, with_lf, without_line_end};
 pub use position::Encoding;
 pub use replace::{Occurrences, replace, rewrite};
+pub use show::{clip, fenced, visible};
 pub use splice::{Shift, Splice, apply, invert};
 pub use unified::unified;
 pub use words::changed_words;

@@ -12,10 +12,13 @@
 //! ```
 
 use anyhow::{Context, Result, bail, ensure};
+use memchr::memmem;
 use ropey::Rope;
 
+use super::hints::{nearest, places};
 use super::indent::indentation;
-use super::replace::{Edges, find, nearest, places, restore};
+use super::quote::{Edges, Haystack};
+use super::replace::restore;
 use super::{Splice, clip, with_lf};
 
 /// What a patch does to one file.
@@ -110,7 +113,8 @@ impl Chunk {
     }
 
     /// The chunk's splices, and where it ends. It lies after `from`.
-    fn locate(&self, plain: &str, mut from: usize) -> Result<(Vec<Splice>, usize)> {
+    fn locate(&self, haystack: &Haystack<'_>, mut from: usize) -> Result<(Vec<Splice>, usize)> {
+        let plain = haystack.text;
         let mut pinned = false;
         let mut after_header = plain.len();
         for header in &self.headers {
@@ -123,10 +127,9 @@ impl Chunk {
             let at = if self.at_end { plain.len() } else { after_header };
             return Ok((vec![Splice { range: at..at, text: self.new.clone() }], at));
         }
-        let mut matches = find(plain, &self.old, Edges::WholeLines);
-        matches.retain(|found| {
-            found.range().start >= from && (!self.at_end || plain[found.range().end..].trim().is_empty())
-        });
+        let mut matches = haystack.find(&self.old, Edges::WholeLines);
+        let earliest_end = if self.at_end { plain.trim_end().len() } else { 0 };
+        matches.retain(|found| found.range().start >= from && found.range().end >= earliest_end);
         match matches.as_slice() {
             [] => bail!(
                 "The lines of a chunk were not found after those of the one before. {}",
@@ -139,7 +142,7 @@ impl Chunk {
                 // The next chunk may repeat this one's trailing context.
                 let context = self.old.lines().rev().zip(self.new.lines().rev()).take_while(|(old, new)| old == new);
                 let context: usize = context.map(|(line, _)| line.len() + 1).sum();
-                let mut splices = found.splices(plain, &self.old, &self.new)?;
+                let mut splices = haystack.splices(found, &self.old, &self.new)?;
                 splices.iter_mut().for_each(|splice| trim_context(splice, plain, context));
                 let end = splices.last().map_or(found.range().start, |splice| splice.range.end);
                 Ok((splices, end))
@@ -166,12 +169,12 @@ fn trim_context(splice: &mut Splice, plain: &str, context: usize) {
 
 /// The lines after `from` that are the header, or failing that start with it.
 fn header_lines(plain: &str, from: usize, header: &str) -> Vec<std::ops::Range<usize>> {
-    let mut at = 0;
-    let spans = plain.split_inclusive('\n').map(|line| {
-        at += line.len();
-        at - line.len()..at
-    });
-    let found: Vec<_> = spans.filter(|span| plain[span.clone()].trim_start().starts_with(header)).collect();
+    let line_from = |at: usize| {
+        let before = plain[..at].trim_end_matches(|it: char| it.is_whitespace() && it != '\n');
+        let end = || plain[at..].find('\n').map_or(plain.len(), |end| at + end + 1);
+        (before.is_empty() || before.ends_with('\n')).then(|| before.len()..end())
+    };
+    let found: Vec<_> = memmem::find_iter(plain.as_bytes(), header).filter_map(line_from).collect();
     let exact: Vec<_> = found.iter().filter(|span| plain[(*span).clone()].trim() == header).cloned().collect();
     let mut found = if exact.is_empty() { found } else { exact };
     match found.iter().position(|span| span.start >= from) {
@@ -192,9 +195,9 @@ pub fn apply(text: &Rope, chunks: &[Chunk]) -> Result<Rope> {
     }
     let raw = String::from(&text);
     let plain = with_lf(&raw);
-    let (mut splices, mut from) = (Vec::new(), 0);
+    let (haystack, mut splices, mut from) = (Haystack::new(&plain), Vec::new(), 0);
     for chunk in chunks {
-        let (found, end) = chunk.locate(&plain, from)?;
+        let (found, end) = chunk.locate(&haystack, from)?;
         splices.extend(found);
         from = end;
     }

@@ -1,37 +1,26 @@
-//! Finding the text that a model quoted, and replacing it.
+//! Replacing the text that a model quoted.
 //!
-//! Matching is done with every line end read as LF, and the result gets the file's own line ends back. An exact
-//! match comes first, then one that differs only in whitespace. Between two places there is no guessing.
+//! Matching is done with every line end read as LF, and the result gets the file's own line ends back. Between two
+//! places there is no guessing.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
-use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
-use memchr::memmem;
 use ropey::Rope;
 
 use super::diff::conform;
-use super::{Splice, apply, clip, line_end, lines, loose, with_lf};
+use super::hints::{line_number, nearest, places};
+use super::quote::{Edges, Haystack, Match};
+use super::{MAX_FILE_BYTES, Splice, apply, line_end, lines, with_lf};
+
+/// More than any change that a person would review, and few enough to hold in memory.
+const MAX_REPLACEMENTS: usize = 1_000_000;
 
 /// How many matches to replace.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Occurrences {
     OnlyOne,
     All,
-}
-
-/// Where a match may begin and end.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Edges {
-    Anywhere,
-    WholeLines,
-}
-
-/// A place where the quote was found.
-pub(super) enum Match {
-    Exact(Range<usize>),
-    Loose(Range<usize>),
 }
 
 /// `text` with `old` replaced by `new`. The error tells a model how to quote better.
@@ -43,17 +32,27 @@ pub fn replace(text: &Rope, old: &str, new: &str, occurrences: Occurrences) -> R
         return Ok(raw.replacen(old, new, 1).into());
     }
     let (plain, old, new) = (with_lf(&raw), with_lf(old), with_lf(new));
-    let mut matches = find(&plain, &old, Edges::Anywhere);
+    let haystack = Haystack::new(&plain);
+    let mut matches = haystack.find(&old, Edges::Anywhere);
     ensure!(!matches.is_empty(), "old_text was not found. {}", nearest(&plain, &old));
     if matches.len() > 1 && occurrences == Occurrences::OnlyOne {
         bail!("old_text has {}. Quote more of the lines around it, or set replace_all.", places(&plain, &matches));
     }
     matches.dedup_by(|next, kept| next.range().start < kept.range().end);
+    ensure!(matches.len() <= MAX_REPLACEMENTS, "old_text has over {MAX_REPLACEMENTS} matches. Use script_edit.");
+    let size = (matches.len() * new.len()) as u64;
+    ensure!(size <= MAX_FILE_BYTES, "The new text would be over the limit of {} MiB.", MAX_FILE_BYTES >> 20);
+    let shares_a_line = |pair: &[Match]| match pair {
+        [Match::Loose(a), Match::Loose(b)] => !plain[a.end..b.start].contains('\n'),
+        _ => false,
+    };
+    const SHARED: &str = "The matches share a line. Edit one at a time.";
+    ensure!(!matches.windows(2).any(shares_a_line), SHARED);
     let mut splices = Vec::new();
     for found in &matches {
-        splices.extend(found.splices(&plain, &old, &new)?);
+        splices.extend(haystack.splices(found, &old, &new)?);
     }
-    ensure!(splices.is_sorted_by(|a, b| a.range.end <= b.range.start), "The matches share a line. Edit one at a time.");
+    ensure!(splices.is_sorted_by(|a, b| a.range.end <= b.range.start), SHARED);
     Ok(restore(text, &plain, &splices))
 }
 
@@ -63,54 +62,6 @@ pub fn rewrite(text: &Rope, new: &str) -> Rope {
     let mark = if old.starts_with('\u{feff}') { "\u{feff}" } else { "" };
     let new = format!("{mark}{}", new.trim_start_matches('\u{feff}'));
     if old.contains(['\n', '\r']) { conform(&old, &new, "\n").into() } else { new.into() }
-}
-
-/// Every match of the best kind that there is, overlapping ones included.
-pub(super) fn find(text: &str, old: &str, edges: Edges) -> Vec<Match> {
-    let is_good = |&start: &usize| match edges {
-        Edges::WholeLines => matches!(text[..start].chars().next_back(), None | Some('\n' | '\u{feff}')),
-        // A quote that starts partway through an indentation was indented wrongly, and so is its replacement.
-        Edges::Anywhere => {
-            let before = text[..start].trim_end_matches([' ', '\t']);
-            let in_indentation = before.len() < start && (before.is_empty() || before.ends_with('\n'));
-            !(in_indentation && old.starts_with([' ', '\t']) && !old.trim().is_empty())
-        }
-    };
-    let mut exact: Vec<_> = starts(text, old).collect();
-    // Beside a good match, such a one is a second place all the same.
-    if edges == Edges::WholeLines || !exact.iter().any(is_good) {
-        exact.retain(is_good);
-    }
-    if exact.is_empty() {
-        return loose::find(text, old, edges).into_iter().map(Match::Loose).collect();
-    }
-    exact.into_iter().map(|at| Match::Exact(at..at + old.len())).collect()
-}
-
-/// Where `needle` starts, also within an earlier match. A second overlap adds nothing, and would cost quadratic time.
-pub(super) fn starts<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let finder = memmem::Finder::new(needle);
-    let (mut from, mut end, mut overlapped) = (0, 0, false);
-    std::iter::from_fn(move || {
-        let start = from + finder.find(text.as_bytes().get(from..)?)?;
-        overlapped = start < end && !overlapped;
-        (from, end) = if overlapped { (end, end) } else { (start + 1, start + needle.len()) };
-        Some(start)
-    })
-}
-
-impl Match {
-    pub(super) fn range(&self) -> &Range<usize> {
-        let (Self::Exact(range) | Self::Loose(range)) = self;
-        range
-    }
-
-    pub(super) fn splices(&self, text: &str, old: &str, new: &str) -> Result<Vec<Splice>> {
-        match self {
-            Self::Exact(range) => Ok(vec![Splice { range: range.clone(), text: new.to_owned() }]),
-            Self::Loose(range) => loose::splices(text, range, old, new),
-        }
-    }
 }
 
 /// Makes splices that were worked out on `plain`, the LF form of `text`, in `text` itself.
@@ -132,53 +83,16 @@ pub(super) fn restore(text: &Rope, plain: &str, splices: &[Splice]) -> Rope {
     let line = line_number(plain, start) - 1;
     let range = text.line_to_byte(line)..text.line_to_byte(line + lines(&plain[start..end]).count());
     let above = String::from(text.line(line.saturating_sub(1)));
-    let new = conform(&Cow::from(text.byte_slice(range.clone())), &new, line_end(&above));
+    let mut new = conform(&Cow::from(text.byte_slice(range.clone())), &new, line_end(&above));
+    // A lone CR and an LF that come to meet would read as one line end.
+    let follows_cr = range.start > 0 && text.byte(range.start - 1) == b'\r';
+    if follows_cr && new.starts_with('\n') {
+        new.insert(0, '\r');
+    }
+    if text.get_byte(range.end) == Some(b'\n') && (new.ends_with('\r') || (new.is_empty() && follows_cr)) {
+        new.push('\r');
+    }
     apply(text, [&Splice { range, text: new }])
-}
-
-pub(super) fn line_number(plain: &str, offset: usize) -> usize {
-    memchr::memchr_iter(b'\n', &plain.as_bytes()[..offset]).count() + 1
-}
-
-/// Such as `2 matches, at lines 3, 9`.
-pub(super) fn places(plain: &str, matches: &[Match]) -> String {
-    let numbers: Vec<_> =
-        matches.iter().take(20).map(|found| line_number(plain, found.range().start).to_string()).collect();
-    let more = if matches.len() > numbers.len() { ", …" } else { "" };
-    format!("{} matches, at lines {}{more}", matches.len(), numbers.join(", "))
-}
-
-/// Shows the part of the text that is most like `old`.
-pub(super) fn nearest(plain: &str, old: &str) -> String {
-    let file: Vec<_> = plain.lines().collect();
-    let quoted: HashMap<_, _> = old.lines().map(str::trim).zip(0..).filter(|(line, _)| !line.is_empty()).collect();
-    // Each line of the file that is also in the quote votes, by its length, for where the quote would start.
-    let mut votes = vec![0; file.len()];
-    for (index, line) in file.iter().enumerate() {
-        if let Some(&offset) = quoted.get(line.trim()) {
-            votes[index.saturating_sub(offset)] += line.trim().len();
-        }
-    }
-    if let Some((longest, &offset)) = quoted.iter().max_by_key(|(line, offset)| (line.len(), **offset))
-        && votes.iter().all(|&votes| votes < 8)
-    {
-        let longest = clip(longest, 200);
-        for (index, line) in file.iter().enumerate() {
-            let likeness = (strsim::sorensen_dice(&clip(line.trim(), 200), &longest) * 100.0) as usize;
-            let start = &mut votes[index.saturating_sub(offset)];
-            *start = likeness.max(*start);
-        }
-    }
-    match (0..file.len()).rev().max_by_key(|&start| votes[start]).filter(|&start| votes[start] > 0) {
-        Some(start) => format!("The nearest text is {}", excerpt(&file[start..], start + 1, old.lines().count())),
-        None => "Nothing in the file is like it; read the file again.".to_owned(),
-    }
-}
-
-/// Up to `count` of `lines`, the first of which has the number `first`.
-pub(super) fn excerpt(lines: &[&str], first: usize, count: usize) -> String {
-    let shown: Vec<_> = lines.iter().take(count.min(40)).map(|line| clip(line, 400)).collect();
-    format!("at line {first}:\n{}", shown.join("\n"))
 }
 
 #[cfg(test)]
@@ -220,6 +134,13 @@ mod tests {
     }
 
     #[test]
+    fn a_lone_cr_never_joins_an_lf() {
+        check("a\rb\n", "b", "", Ok("a\r\r\n"));
+        check("a\rb\nc\n\n", "b\nc\n", "", Ok("a\r\r\n"));
+        check("a\rb\n", "a\nb", "A\n", Ok("A\r\r\n"));
+    }
+
+    #[test]
     fn keeps_the_indentation_of_the_file() {
         check("all:\n\tcc a\n", "    cc a", "    cc b\n    strip b", Ok("all:\n\tcc b\n\tstrip b\n"));
         check("\tif a {\n\t\tb\n\t}\n", "  if a {\n    b\n", "  if a {\n    if c {\n      b\n    }\n", {
@@ -257,5 +178,12 @@ mod tests {
         assert_eq!(replaced, "$& $1 $$ ${x} \\1 $& $1 $$ ${x} \\1\r\n$& $1 $$ ${x} \\1");
         assert_eq!(replace(&"  f\n    f\n".into(), "  f", "  g", Occurrences::All).unwrap(), "  g\n    g\n");
         assert_eq!(replace(&"aaaaa".into(), "aa", "b", Occurrences::All).unwrap(), "bba");
+    }
+
+    #[test]
+    fn refuses_to_build_a_text_that_could_not_be_held() {
+        let refusal = |count, new: &str| replace(&"a".repeat(count).into(), "a", new, Occurrences::All).unwrap_err();
+        assert!(refusal(100_000, &"b".repeat(100_000)).to_string().contains("64 MiB"));
+        assert!(refusal(MAX_REPLACEMENTS + 1, "b").to_string().contains("matches"));
     }
 }

@@ -14,11 +14,13 @@ use std::sync::Arc;
 pub use typed::typed;
 
 use crate::config::Config;
+use crate::conversation::Content;
 use crate::edit::Edits;
 use crate::events::Events;
 use crate::permission::Gate;
 use crate::permission::rules::Mask;
 use crate::process::Spill;
+use crate::seam::{Call, Effect, Tool};
 use crate::workspace::Workspace;
 
 /// What one session's tools work with.
@@ -35,18 +37,24 @@ pub struct Kit {
 }
 
 impl Kit {
+    /// `text` without the secrets that are known now.
+    pub async fn masked(&self, text: String) -> String {
+        self.mask.refresh().await;
+        self.mask.apply(text)
+    }
+
     /// A [`typed`] tool whose function is also handed this kit.
     pub fn tool<A, Fut, T>(
         self: &Arc<Self>,
         name: &str,
         description: &str,
-        effect: crate::seam::Effect,
-        run: impl Fn(Arc<Self>, A, crate::seam::Call) -> Fut + Send + Sync + 'static,
-    ) -> Arc<dyn crate::seam::Tool>
+        effect: Effect,
+        run: impl Fn(Arc<Self>, A, Call) -> Fut + Send + Sync + 'static,
+    ) -> Arc<dyn Tool>
     where
         A: serde::de::DeserializeOwned + schemars::JsonSchema + 'static,
         Fut: Future<Output = anyhow::Result<T>> + Send,
-        T: Into<crate::conversation::Content>,
+        T: Into<Content>,
     {
         let kit = self.clone();
         typed(name, description, effect, move |arguments, call| run(kit.clone(), arguments, call))

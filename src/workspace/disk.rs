@@ -3,6 +3,8 @@
 //! A replacement has two steps, so that a change to several files can fail before any is touched: [`stage`] does all
 //! that is likely to go wrong, and [`Staged::commit`] checks the file once more and swaps it.
 
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
@@ -14,9 +16,7 @@ use tempfile::NamedTempFile;
 
 use super::{Journal, offload, paths};
 use crate::text::FileContent;
-
-/// The largest file that is held in memory, and so the largest that can be edited.
-pub const MAX_FILE_BYTES: u64 = 64 << 20;
+pub use crate::text::MAX_FILE_BYTES;
 
 /// Enough of a file's metadata to notice that it was written.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -88,7 +88,8 @@ pub struct Staged {
 enum Action {
     Remove,
     Swap(NamedTempFile),
-    /// For a file that a new one cannot stand in for: it has other hard links, another owner, or a closed folder.
+    /// For a file that a new one cannot stand in for: it has other hard links, attributes, another owner, or a closed
+    /// folder.
     Overwrite(Vec<u8>),
 }
 
@@ -102,7 +103,7 @@ pub fn stage(path: &Path, old: &FileContent, new: &FileContent, mode: Option<u32
             rustix::fs::access(folder, Access::WRITE_OK).context("its folder is read-only")?;
             Action::Remove
         }
-        (Some(bytes), Ok(existing)) => match stand_in(folder, &existing) {
+        (Some(bytes), Ok(existing)) => match stand_in(path, folder, &existing) {
             Some(file) => Action::Swap(fill(file, &bytes)?),
             None => Action::Overwrite(bytes),
         },
@@ -140,11 +141,17 @@ fn temporary(folder: &Path, mode: u32) -> std::io::Result<NamedTempFile> {
     tempfile::Builder::new().prefix(".pilcrow-").permissions(Permissions::from_mode(mode)).tempfile_in(folder)
 }
 
-fn stand_in(folder: &Path, existing: &Metadata) -> Option<NamedTempFile> {
+fn stand_in(path: &Path, folder: &Path, existing: &Metadata) -> Option<NamedTempFile> {
     let file = (existing.nlink() == 1).then(|| temporary(folder, 0o600).ok())??;
     fchown(&file, Some(existing.uid()), Some(existing.gid())).ok()?;
     file.as_file().set_permissions(existing.permissions()).ok()?;
-    Some(file)
+    (attributes(path) == attributes(file.path())).then_some(file)
+}
+
+/// A file's extended attributes, which on Linux include its access control list.
+fn attributes(path: &Path) -> BTreeMap<OsString, Option<Vec<u8>>> {
+    let names = xattr::list(path).into_iter().flatten();
+    names.map(|name| (name.clone(), xattr::get(path, name).unwrap_or_default())).collect()
 }
 
 /// The bytes reach the disk before the name does, so that a power cut leaves the old file or the new one.

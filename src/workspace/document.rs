@@ -40,7 +40,7 @@ struct State {
     lost: bool,
     revision: Revision,
     shifts: VecDeque<Shift>,
-    trails: Vec<Arc<Mutex<Vec<Rope>>>>,
+    trails: Vec<Trail>,
 }
 
 /// A point in the life of one opening of a document.
@@ -60,8 +60,12 @@ pub struct Buffer {
     document: Document,
 }
 
-/// Every text that a buffer has held since the trail began.
-pub struct Trail(Arc<Mutex<Vec<Rope>>>);
+/// The texts that a buffer has held since the trail began; after a flood of changes, the latest.
+#[derive(Clone)]
+pub struct Trail {
+    texts: Arc<Mutex<VecDeque<Rope>>>,
+    limit: usize,
+}
 
 impl Document {
     pub fn open(path: PathBuf, uri: String, version: i32, text: Rope, writes: Arc<Writes>) -> Self {
@@ -193,12 +197,9 @@ impl State {
     fn splice(&mut self, splice: &Splice) {
         splice.apply_to(&mut self.text);
         self.revision.changes += 1;
-        if self.shifts.len() == REMEMBERED_CHANGES {
-            self.shifts.pop_front();
-        }
-        self.shifts.push_back(splice.shift());
-        self.trails.retain(|trail| Arc::strong_count(trail) > 1);
-        self.trails.iter().for_each(|trail| trail.lock().push(self.text.clone()));
+        remember(&mut self.shifts, splice.shift(), REMEMBERED_CHANGES);
+        self.trails.retain(|trail| Arc::strong_count(&trail.texts) > 1);
+        self.trails.iter().for_each(|trail| remember(&mut trail.texts.lock(), self.text.clone(), trail.limit));
     }
 
     fn has_moved_on_disk(&self) -> bool {
@@ -258,13 +259,13 @@ impl Buffer {
             .then(|| state.shifts.range(wanted).cloned().collect())
     }
 
-    /// Starts to follow the buffer, unless it has changed since this moment.
-    pub fn trail(&self) -> Option<Trail> {
+    /// Starts to follow the buffer through `expected` changes and the user's, unless it has changed since this moment.
+    pub fn trail(&self, expected: usize) -> Option<Trail> {
         let mut state = self.document.0.lock();
         (state.revision == self.revision && !state.lost).then(|| {
-            let trail = Arc::default();
-            state.trails.push(Arc::clone(&trail));
-            Trail(trail)
+            let trail = Trail { texts: Arc::default(), limit: expected + REMEMBERED_CHANGES };
+            state.trails.push(trail.clone());
+            trail
         })
     }
 
@@ -282,6 +283,13 @@ impl Buffer {
 impl Trail {
     /// The texts so far, oldest first.
     pub fn texts(&self) -> Vec<Rope> {
-        self.0.lock().clone()
+        self.texts.lock().iter().cloned().collect()
     }
+}
+
+fn remember<T>(latest: &mut VecDeque<T>, item: T, limit: usize) {
+    if latest.len() == limit {
+        latest.pop_front();
+    }
+    latest.push_back(item);
 }

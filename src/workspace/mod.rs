@@ -7,6 +7,7 @@ pub mod disk;
 mod document;
 mod documents;
 mod journal;
+mod offload;
 pub mod paths;
 mod secrets;
 mod writes;
@@ -19,13 +20,14 @@ use anyhow::{Context, Result, bail, ensure};
 pub use document::{Buffer, Revision, Trail};
 pub use documents::{Change, Documents};
 pub use journal::Journal;
+pub use offload::{in_thread, offload};
 use parking_lot::RwLock;
 use ropey::Rope;
 use secrets::Secrets;
 pub use secrets::{NOT_SECRETS, SECRETS};
 
 use crate::seam::Editor;
-use crate::text::FileContent;
+use crate::text::{FileContent, clip};
 
 /// One set of workspace folders, seen through one editor.
 pub struct Workspace {
@@ -60,6 +62,11 @@ impl Snapshot {
         self.buffer
             .as_ref()
             .is_some_and(|buffer| self.content.text().is_none_or(|text| !text.is_instance(&buffer.text)))
+    }
+
+    /// The text that the editor's positions refer to: the buffer's, even if that is stale.
+    pub fn shown(&self) -> Option<&Rope> {
+        self.buffer.as_ref().map(|buffer| &buffer.text).or(self.content.text())
     }
 
     /// What a move or a deletion acts on: the file's own bytes, unless unsaved changes hide them.
@@ -118,7 +125,7 @@ impl Workspace {
             return Ok(named);
         }
         let named = self.root().join(named);
-        let path = paths::follow_links(&named).with_context(|| format!("cannot resolve {name}"))?;
+        let path = paths::follow_links(&named).with_context(|| format!("cannot resolve {}", clip(name, 500)))?;
         let allowed = |(folder, most): &(PathBuf, Access)| path.starts_with(folder) && access <= *most;
         if self.locate(&path).is_none() && !self.outside.read().iter().any(allowed) {
             bail!("{name} is outside the workspace ({})", self.root().display());
@@ -131,7 +138,7 @@ impl Workspace {
 
     /// Whether an absolute path is on the deny list. Links are not followed.
     pub fn is_secret(&self, path: &Path) -> bool {
-        self.secrets.contains(path, self.locate(path).map(|(_, relative)| relative))
+        self.secrets.contains(path, || self.locate(path).map(|(_, relative)| relative))
     }
 
     /// The name that the model and the user are shown, and that [`Workspace::resolve`] takes.
@@ -154,6 +161,13 @@ impl Workspace {
     /// The buffers of workspace files that have unsaved changes, secrets left out.
     pub fn unsaved(&self) -> Vec<(PathBuf, Rope)> {
         self.visible(self.documents.unsaved())
+    }
+
+    /// The buffers that have never been given a file.
+    pub fn untitled(&self) -> Vec<(PathBuf, Rope)> {
+        let mut all = self.documents.unsaved();
+        all.retain(|(path, _)| path.to_str().is_some_and(paths::is_untitled));
+        all
     }
 
     /// What the user has saved from the editor since then, and what pilcrow has written: each file's latest content.
@@ -210,18 +224,5 @@ impl Workspace {
         files.retain(|(path, _)| self.locate(path).is_some() && !self.is_secret(path));
         files.sort_by(|(a, _), (b, _)| a.cmp(b));
         files
-    }
-}
-
-/// Runs work on `bytes` of text: in place if that is quicker than a change of thread, else off the runtime's.
-pub async fn offload<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> T {
-    if bytes < 256 << 10 {
-        return work();
-    }
-    match tokio::task::spawn_blocking(work).await {
-        Ok(done) => done,
-        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
-        // The runtime is shutting down, and will drop this task too.
-        Err(_) => std::future::pending().await,
     }
 }

@@ -5,6 +5,9 @@ use std::path::{Component, Path, PathBuf};
 
 use url::Url;
 
+/// Linux's own limit.
+pub const MAX_PATH_BYTES: usize = 4096;
+
 /// The path of a `file:` URI.
 pub fn from_uri(uri: &str) -> Option<PathBuf> {
     uri.starts_with("file:").then(|| Url::parse(uri).ok()?.to_file_path().ok())?
@@ -21,6 +24,9 @@ pub fn is_untitled(name: &str) -> bool {
 
 /// Where an absolute path really leads. Its last parts need not exist, and a dangling link is followed too.
 pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    if path.as_os_str().len() > MAX_PATH_BYTES {
+        return Err(rustix::io::Errno::NAMETOOLONG.into());
+    }
     match path.canonicalize() {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
         resolved => return resolved,

@@ -7,6 +7,8 @@ use anyhow::{Context, Result, ensure};
 use globset::{GlobBuilder, GlobSet};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::config::in_home;
+
 /// Matched without regard to case, since some file systems have none.
 pub const SECRETS: &[&str] = &[
     "**/.env",
@@ -43,8 +45,7 @@ impl Secrets {
         let mut patterns = Vec::new();
         for pattern in deny {
             ensure!(!pattern.starts_with('!'), "`deny` can only add files, but it holds {pattern:?}");
-            let home =
-                pattern.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest).to_str()?.to_owned()));
+            let home = in_home(pattern).map(|path| path.to_string_lossy().into_owned());
             patterns.push(home.unwrap_or_else(|| {
                 pattern.strip_prefix('.').filter(|it| it.starts_with('/')).unwrap_or(pattern).to_owned()
             }));
@@ -65,19 +66,38 @@ impl Secrets {
         Ok(Self { more, absolute: build("/", &patterns)? })
     }
 
-    /// `relative` is the path within its workspace folder, if it is in one.
-    pub fn contains(&self, path: &Path, relative: Option<&Path>) -> bool {
-        let [secrets, ordinary] = &*BUILT_IN;
-        let lowered = path.as_os_str().to_ascii_lowercase();
-        (secrets.is_match(&lowered) && !ordinary.is_match(&lowered))
-            || (path.is_absolute() && self.absolute.matched_path_or_any_parents(path, false).is_ignore())
-            || relative.is_some_and(|relative| self.more.matched_path_or_any_parents(relative, false).is_ignore())
+    /// `relative` gives the path within its workspace folder, if it is in one.
+    pub fn contains<'a>(&self, path: &Path, relative: impl FnOnce() -> Option<&'a Path>) -> bool {
+        let denies = |list: &Gitignore, path| list.matched_path_or_any_parents(path, false).is_ignore();
+        is_built_in(path)
+            || (!self.absolute.is_empty() && path.is_absolute() && denies(&self.absolute, path))
+            || (!self.more.is_empty() && relative().is_some_and(|relative| denies(&self.more, relative)))
     }
+}
+
+fn is_built_in(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| is_suspect(name.as_encoded_bytes())) && {
+        let ([secrets, ordinary], lowered) = (&*BUILT_IN, path.as_os_str().to_ascii_lowercase());
+        secrets.is_match(&lowered) && !ordinary.is_match(&lowered)
+    }
+}
+
+/// Every file of a workspace is asked about, and this spares nearly all of them the globs.
+fn is_suspect(name: &[u8]) -> bool {
+    let is = |part: Option<&[u8]>, text: &str| part.is_some_and(|part| part.eq_ignore_ascii_case(text.as_bytes()));
+    name.starts_with(b".") || is(name.get(..3), "id_") || is(name.rchunks(4).next(), ".pem") || is(Some(name), "config")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_glob_names_a_file_that_the_quick_check_would_pass() {
+        for glob in SECRETS {
+            assert!(is_suspect(glob.rsplit('/').next().unwrap().as_bytes()), "{glob}");
+        }
+    }
 
     #[test]
     fn secrets_are_told_from_their_ordinary_neighbours() {
@@ -86,7 +106,7 @@ mod tests {
             &["/vault/w".into()],
         )
         .unwrap();
-        let is_secret = |name: &str| secrets.contains(&Path::new("/vault/w").join(name), Some(Path::new(name)));
+        let is_secret = |name: &str| secrets.contains(&Path::new("/vault/w").join(name), || Some(Path::new(name)));
         for name in [
             ".env",
             "a/.ENV.local",

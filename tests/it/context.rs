@@ -154,3 +154,12 @@ fn only_errors_that_an_edit_brought_are_added_to_its_result() {
     }
     assert_eq!(t.finish().outcomes()[0].output, "Edited a from line 1.\nNew errors:\na:5: error: new");
 }
+
+#[test]
+fn a_file_in_a_prompt_that_was_refused_has_not_been_read() {
+    let mut t = Setup::new().mode(Mode::Auto).file("a", "mine").start();
+    let attachments = ["a", "missing"].map(|file| json!({"type": "file", "uri": t.uri(file)}));
+    let params = json!({"sessionId": t.session(), "text": "see", "attachments": attachments});
+    assert_has(t.raw("pilcrow/turn/send", params).unwrap_err().message, "missing does not exist");
+    assert_has(t.tool("write_file", json!({"path": "a", "content": "x"})).output, "have not read it");
+}

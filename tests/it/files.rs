@@ -125,6 +125,14 @@ fn modes_and_links_survive() {
 }
 
 #[test]
+fn extended_attributes_survive() {
+    let mut t = auto().file("a", "one").start();
+    xattr::set(t.path("a"), "user.tag", b"red").expect("the temporary folder takes no extended attributes");
+    assert!(replace(&mut t, "a", "one", "two").ok);
+    assert_eq!((t.read("a"), xattr::get(t.path("a"), "user.tag").unwrap()), ("two".into(), Some(b"red".into())));
+}
+
+#[test]
 fn what_is_no_text_file_is_refused_with_the_cause() {
     let mut t = auto().file("binary", b"a\0b").file("folder/a", "").start();
     t.sh("mkfifo fifo");

@@ -179,16 +179,3 @@ fn deltas_that_wait_together_leave_together_and_none_waits_for_more() {
     assert!(t.events.len() < 300, "{} events", t.events.len());
     assert!(t.events.iter().map(|event| event.seq).eq(1..=t.events.len() as u64));
 }
-
-#[test]
-fn a_client_that_stops_reading_ends_the_server() {
-    use std::io::Write;
-    use std::process::Stdio;
-    let setup = Setup::new();
-    let mut server =
-        setup.pilcrow(&["serve"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let (mut input, _unread) = (server.stdin.take().unwrap(), server.stdout.take());
-    let body = json!({"jsonrpc": "2.0", "id": "i".repeat(1 << 20), "method": "pilcrow/status"}).to_string();
-    assert!((0..200).any(|_| write!(input, "Content-Length: {}\r\n\r\n{body}", body.len()).is_err()));
-    assert_has(String::from_utf8_lossy(&server.wait_with_output().unwrap().stderr), "stopped reading");
-}

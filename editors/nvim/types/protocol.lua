@@ -98,6 +98,7 @@
 
 --- The parameters of `pilcrow/editor/diagnostics`.
 ---@class pilcrow.DiagnosticsParams
+---@field firstWaitMs? integer If no other language server has looked at a file yet, as when it is closed, have one do so and wait up to this long for its report.
 ---@field uris string[] The files to report on. Empty means all.
 ---@field waitMs? integer The files have just changed: if another language server covers them and has not reported since, wait up to this long for it.
 
@@ -226,7 +227,7 @@
 --- A run of whole lines that is replaced.
 ---@class pilcrow.Hunk
 ---@field conflict? boolean The user has changed these lines, so accepting or undoing the hunk would leave them as they are.
----@field id pilcrow.HunkId
+---@field id pilcrow.HunkId Hunks of several files that share an id are decided together.
 ---@field newText string
 ---@field oldText string
 ---@field range pilcrow.Range Where the hunk is in today's text: it covers `oldText` in a proposal, and `newText` in a turn's changes.

@@ -121,14 +121,20 @@ impl Plain {
                 }
                 if let Some(next) = state.next.take_if(|_| is_current) {
                     state.current = Some(next.clone());
-                    self.in_background(|plain| async move {
-                        plain.chat.replay(plain.host.session(&next)?.describe()?.page);
-                        Ok(())
-                    });
+                    self.in_background(|plain| plain.switch(session_id.clone(), next));
                 }
             }
             _ => {}
         }
+    }
+
+    /// Shows another session in the chat. The one that is left is closed, unless that would end a job.
+    async fn switch(self: Arc<Self>, from: SessionId, to: SessionId) -> Result<()> {
+        self.chat.replay(self.host.session(&to)?.describe()?.page);
+        if from != to && !self.host.session(&from)?.has_running_jobs() {
+            self.host.close(&from).await?;
+        }
+        Ok(())
     }
 
     /// Says in the status line what the user must not miss with the chat out of sight.
@@ -136,7 +142,6 @@ impl Plain {
         match event {
             EventKind::Approval(approval) => self.tell(Severity::Info, &wording::request(approval)),
             EventKind::Notice { severity, message } => self.tell(*severity, message),
-
             _ => {}
         }
     }

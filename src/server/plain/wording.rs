@@ -6,15 +6,8 @@ use crate::text::{clip, fenced, lines, without_line_end};
 pub(super) const MAX_MESSAGE_BYTES: usize = 500;
 const MAX_LINE_BYTES: usize = 1000;
 
-/// `text` with a picture in place of each character that could steer a terminal or reorder a line.
 pub(super) fn visible(text: &str) -> String {
-    let show = |character| match character {
-        '\n' | '\t' => character,
-        '\0'..' ' => char::from_u32(0x2400 + u32::from(character)).unwrap_or(char::REPLACEMENT_CHARACTER),
-        '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
-        _ => character,
-    };
-    text.replace("\r\n", "\n").chars().map(show).collect()
+    crate::text::visible(&text.replace("\r\n", "\n"))
 }
 
 /// For a menu or a status line. A line break stays in sight, since in a command it means something.

@@ -26,7 +26,8 @@ pub fn tool(kit: &Arc<Kit>) -> Arc<dyn Tool> {
 async fn run(kit: Arc<Kit>, Arguments { path }: Arguments, _: Call) -> Result<String> {
     let workspace = &kit.workspace;
     let path = path.map(|path| workspace.resolve(&path, Access::Read)).transpose()?.filter(|path| !path.is_dir());
-    let params = DiagnosticsParams { uris: path.iter().map(|path| workspace.uri(path)).collect(), wait_ms: 0 };
+    let uris = path.iter().map(|path| workspace.uri(path)).collect();
+    let params = DiagnosticsParams { uris, wait_ms: 0, first_wait_ms: kit.config.settings.agent.diagnostics_wait_ms };
     let found = describe(workspace, &in_time(workspace.editor.diagnostics(params)).await?);
     Ok(if found.is_empty() { "No problems reported.".into() } else { found })
 }

@@ -57,8 +57,7 @@ async fn run(kit: Arc<Kit>, Arguments { kind, path, line, symbol }: Arguments, _
 /// The position of the first whole-word `symbol` on the line, or in the file.
 async fn locate(workspace: &Workspace, path: &Path, line: Option<usize>, symbol: &str) -> Result<Position> {
     let now = workspace.read(path).await?;
-    let text =
-        now.buffer.map(|buffer| buffer.text).or(now.content.text().cloned()).context("That is not a text file.")?;
+    let text = now.shown().context("That is not a text file.")?;
     let index = line.map(|line| line.saturating_sub(1));
     let within = index
         .map_or(Some(text.slice(..)), |index| text.get_line(index))
@@ -71,7 +70,7 @@ async fn locate(workspace: &Workspace, path: &Path, line: Option<usize>, symbol:
     let start = start.with_context(|| format!("`{symbol}` is not there: {}", clip(within.trim(), 200)))?;
     // In `a.b` or `a::b`, it is `b` that is meant.
     let last_part = symbol.trim_end_matches(|it| !is_word(it)).trim_end_matches(is_word).len();
-    Ok(workspace.documents.encoding.position(&text, text.line_to_byte(index.unwrap_or(0)) + start + last_part))
+    Ok(workspace.documents.encoding.position(text, text.line_to_byte(index.unwrap_or(0)) + start + last_part))
 }
 
 /// A place outside the workspace is named but not quoted, and one in a secret file is left out.

@@ -20,7 +20,7 @@ use crate::workspace::{Access, Snapshot};
 /// `patches` is for the models that are trained on `apply_patch`.
 pub fn tools(kit: &Arc<Kit>, patches: bool) -> Vec<Arc<dyn Tool>> {
     let editing = if patches { vec![apply_patch::tool(kit)] } else { vec![edit_file::tool(kit), move_file::tool(kit)] };
-    [vec![read_file::tool(kit), write_file::tool(kit)], editing].concat()
+    [vec![read_file::tool(kit, read_file::Reader::Agent), write_file::tool(kit)], editing].concat()
 }
 
 /// The file that a tool means to change, as it is now.

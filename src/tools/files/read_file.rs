@@ -1,7 +1,6 @@
 //! `read_file`
 
 use std::io::{BufRead, BufReader, Read};
-use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,11 +10,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::conversation::{Content, Image};
+use crate::edit::Excerpt;
 use crate::process::Spill;
 use crate::seam::{Effect, Tool};
 use crate::text::{FileContent, line_end};
 use crate::tools::Kit;
-use crate::workspace::{Access, Workspace, disk, offload};
+use crate::workspace::{Access, Workspace, disk, in_thread, offload};
 
 const MAX_LINES: usize = 2000;
 /// Room is left for the notes around a page.
@@ -44,64 +44,64 @@ pub struct Window {
 /// What was read.
 pub struct Reading {
     pub content: Content,
-    /// A text file, and the bytes of it that are shown in full.
-    shown: Option<(Rope, Range<usize>)>,
+    /// The lines of a text file that are shown in full.
+    pub shown: Option<Excerpt>,
 }
 
-impl Reading {
-    /// The content, after noting that the model has seen it.
-    pub fn for_model(self, kit: &Kit, path: &Path) -> Content {
-        self.shown.into_iter().for_each(|(text, shown)| kit.edits.seen.read(path, &text, shown));
-        self.content
+impl<T: Into<Content>> From<T> for Reading {
+    fn from(content: T) -> Self {
+        Self { content: content.into(), shown: None }
     }
 }
 
-const DESCRIPTION: &str = "Read a text file, with the user's unsaved changes, or an image.";
-
-pub fn tool(kit: &Arc<Kit>) -> Arc<dyn Tool> {
-    kit.tool("read_file", DESCRIPTION, Effect::Reads, |kit, arguments, _| run(kit, arguments, true))
+/// Who a page is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reader {
+    Agent,
+    /// What it reads tells the main model nothing.
+    SubAgent,
 }
 
-/// The same tool for a sub-agent, whose reading tells the main model nothing.
-pub fn unrecorded_tool(kit: &Arc<Kit>) -> Arc<dyn Tool> {
-    kit.tool("read_file", DESCRIPTION, Effect::Reads, |kit, arguments, _| run(kit, arguments, false))
+pub fn tool(kit: &Arc<Kit>, reader: Reader) -> Arc<dyn Tool> {
+    let description = "Read a text file, with the user's unsaved changes, or an image.";
+    kit.tool("read_file", description, Effect::Reads, move |kit, arguments, _| run(kit, arguments, reader))
 }
 
-async fn run(kit: Arc<Kit>, Arguments { path, offset, limit }: Arguments, records: bool) -> Result<Content> {
+async fn run(kit: Arc<Kit>, Arguments { path, offset, limit }: Arguments, reader: Reader) -> Result<Content> {
     let path = kit.workspace.resolve(&path, Access::Read)?;
-    let reading = read(&kit.workspace, &path, Window { offset, limit }).await?;
-    Ok(if records { reading.for_model(&kit, &path) } else { reading.content })
+    let Reading { content, shown } = read(&kit.workspace, &path, Window { offset, limit }).await?;
+    if let Some(shown) = shown.filter(|_| reader == Reader::Agent) {
+        kit.edits.seen.read(shown).await;
+    }
+    Ok(content)
 }
 
 /// A bounded page of a file, or a picture.
 pub async fn read(workspace: &Workspace, path: &Path, window: Window) -> Result<Reading> {
     let name = workspace.display(path);
-    let plain = |text: String| Reading { content: text.into(), shown: None };
     if !workspace.documents.is_open(path) && path.metadata().is_ok_and(|file| file.len() > MAX_LOADED_BYTES) {
         let (file, _) = disk::open(path)?.with_context(|| format!("{name} does not exist."))?;
-        return offload(usize::MAX, move || page_of_stream(file, window)).await.map(plain).context(name);
+        return in_thread(move || page_of_stream(file, window)).await.map(Reading::from).context(name);
     }
     match workspace.read(path).await?.content {
         FileContent::Missing => bail!("{name} does not exist."),
-        FileContent::Text(text, _) => page_of_text(text, window),
+        FileContent::Text(text, _) => page_of_text(path, text, window),
         FileContent::Bytes(bytes) => match Image::of(&bytes).transpose().with_context(|| name.clone())? {
-            Some(image) => Ok(Reading {
-                content: Content { text: format!("{name} is this picture."), images: vec![image] },
-                shown: None,
-            }),
+            Some(image) => Ok(Content { text: format!("{name} is this picture."), images: vec![image] }.into()),
             None => {
                 let page = offload(bytes.len(), move || page_of_stream(&*bytes, window)).await.context(name)?;
-                Ok(plain(page + "\n[The file is not valid UTF-8; \u{fffd} stands for the bytes that are not.]"))
+                Ok(Reading::from(page + "\n[The file is not valid UTF-8; \u{fffd} stands for the bytes that are not.]"))
             }
         },
     }
 }
 
-fn page_of_text(text: Rope, window: Window) -> Result<Reading> {
+fn page_of_text(path: &Path, text: Rope, window: Window) -> Result<Reading> {
     let total = text.len_lines() - usize::from(text.line(text.len_lines() - 1).len_bytes() == 0);
     let mut page = Page::new(window);
+    let excerpt = |lines| Excerpt { path: path.to_owned(), text: text.clone(), lines };
     if total == 0 {
-        return Ok(Reading { content: "[The file is empty.]".into(), shown: Some((text, 0..0)) });
+        return Ok(Reading { content: "[The file is empty.]".into(), shown: Some(excerpt(0..0)) });
     }
     ensure!(page.first <= total, "The file has only {total} lines.");
     for line in text.lines_at(page.first - 1).take(total + 1 - page.first) {
@@ -112,7 +112,7 @@ fn page_of_text(text: Rope, window: Window) -> Result<Reading> {
     }
     let shown = text.line_to_byte(page.first - 1)..text.line_to_byte(page.first - 1 + page.count);
     // A page in which a line was cut is longer or shorter than its lines, and shows them only in part.
-    let shown = (page.text.len() == shown.len()).then_some((text, shown));
+    let shown = (page.text.len() == shown.len()).then(|| excerpt(shown));
     Ok(Reading { content: page.finish(Some(total)).into(), shown })
 }
 

@@ -129,7 +129,7 @@ fn a_command_cannot_hide_a_part_of_itself() {
     t.send("Go");
     t.approval();
     let actions = t.actions_at("a.py", "x");
-    assert_eq!(titles(&actions)[0], "Accept the command `echo hi ⏎ touch b ␛[2K\u{fffd}`");
+    assert_eq!(titles(&actions)[0], "Accept the command `echo hi ⏎ touch b ␛[2K\\u{202e}`");
     t.choose(&actions, "Reject");
     t.finish().done();
     assert!(!t.exists("b"));

@@ -139,6 +139,7 @@ fn slash_commands_switch_sessions_and_a_refused_message_stays() {
         eventually("the turn has ended", || t.actions_at(&chat, MARKER).is_empty());
     }
     assert_lacks(t.last_request().text(), "plums");
+    eventually("the session that was left is closed", || t.sh("ls ../home/sessions.locks").lines().count() == 1);
 }
 
 #[test]

@@ -789,6 +789,9 @@ export interface FileDiff {
  * A run of whole lines that is replaced.
  */
 export interface Hunk {
+  /**
+   * Hunks of several files that share an id are decided together.
+   */
   id: HunkId;
   /**
    * Where the hunk is in today's text: it covers `oldText` in a proposal, and `newText` in a turn's changes.
@@ -1266,6 +1269,13 @@ export interface DiagnosticsParams {
    * @default 0
    */
   waitMs?: number;
+  /**
+   * If no other language server has looked at a file yet, as when it is closed, have one do so and wait up to this
+   * long for its report.
+   *
+   * @default 0
+   */
+  firstWaitMs?: number;
 }
 /**
  * The result of `pilcrow/editor/diagnostics`.
