@@ -237,7 +237,7 @@ T['a selection of characters is sent as it is, and a range of lines whole'] = fu
   end
   check.holds(sent('wvj0f😀:'), '\\né😀\\nsecond😀\\n')
   check.holds(sent(':1,2'), '\\nleft é😀\\nsecond😀 right\\n')
-  check.holds(sent('G$vb:'), '\\nright\\n')
+  check.holds(sent('G$vb<Plug>(pilcrow-add):'), '\\nright\\n')
   check.holds(sent(':setlocal buftype=nofile<CR>gg0wvj0f😀:'), '\\né😀\\nsecond😀\\n')
 end
 

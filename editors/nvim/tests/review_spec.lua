@@ -217,13 +217,21 @@ T['an open proposal survives the loss of its buffers'] = function(world)
   world:expect_text(CHANGED, 'a.txt')
 end
 
-T['undoing a turn keeps what the user wrote since, and can be redone'] = function(world)
+T['undoing a turn keeps what the user wrote since, and can be redone after a resume'] = function(world)
   land(world)
   world:type('ggOtyped<Esc>:Pilcrow undo<CR>')
   world:expect_text('typed\n' .. ORIGINAL)
   world:expect_chat('Took back 3 hunks')
+  world:command('write')
+  world:quit()
+  world:start():command('edit a.txt\nPilcrow sessions')
+  world:pick('go')
+  world:expect_chat('Took back 3 hunks')
   world:command('Pilcrow redo')
   world:expect_text('typed\n' .. CHANGED)
+  world:expect_chat('Took back 3 hunks\n\n↶')
+  world:command('Pilcrow redo')
+  world:expect_message('there is no undo to take back')
 end
 
 T['a finished turn is reviewed hunk by hunk'] = function(world)

@@ -43,7 +43,9 @@ local function define()
   for name, tint in pairs(tints) do
     local colour = vim.api.nvim_get_hl(0, { name = tint[1], link = false }).fg or 0x808080
     local bg = mix(colour, background, tint[2])
-    vim.api.nvim_set_hl(0, name, { bg = bg, ctermbg = tint[3][vim.o.background], default = true })
+    -- Without 'termguicolors' the text is in the terminal's own colour, and 'background' may be wrong about that.
+    local ctermfg = vim.o.background == 'dark' and 231 or 16
+    vim.api.nvim_set_hl(0, name, { bg = bg, ctermbg = tint[3][vim.o.background], ctermfg = ctermfg, default = true })
   end
 end
 

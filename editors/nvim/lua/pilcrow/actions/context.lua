@@ -34,7 +34,7 @@ end
 function M.selection(lines)
   local buf, row = api.nvim_get_current_buf(), lines.first - 1
   local from, end_row, to = lines.from or 0, lines.last - (lines.to and 1 or 0), lines.to or 0
-  local label = ('%s:%d-%d'):format(name_of(buf), lines.first, lines.last)
+  local label = (lines.first == lines.last and '%s:%d' or '%s:%d-%d'):format(name_of(buf), lines.first, lines.last)
   local copy = text.slice(buf, row, lines.last)
   copy = copy:sub(from + 1, lines.to and (row < end_row and #text.slice(buf, row, end_row) or 0) + to)
   local mark = api.nvim_buf_set_extmark(buf, namespace, row, from, { end_row = end_row, end_col = to, strict = false })

@@ -19,10 +19,20 @@ local M = {}
 ---@type string?
 local last_undo
 
+---@param event pilcrow.Event
+local function note_undo(event)
+  if event.type == 'undone' then
+    -- A redo is an undo of the undo.
+    last_undo = event.undoneTurnId ~= last_undo and event.undoId or nil
+  end
+end
+
 session.listen({
-  opened = function()
+  opened = function(response)
     last_undo = nil
+    vim.iter(response.history):each(note_undo)
   end,
+  event = note_undo,
 })
 
 --- The hunks that a command means, by approval. It says so if there are none.
@@ -65,15 +75,10 @@ end
 
 ---@param turn string
 ---@param hunks? string[]
----@param done? function
-local function undo(turn, hunks, done)
+local function undo(turn, hunks)
   session.request('turn/undo', { turnId = turn, hunks = hunks }, function(result) ---@param result pilcrow.UndoResponse
-    last_undo = result.undoId
     if result.conflicts[1] then
       message.warn(('kept %s that you have changed since'):format(message.count(#result.conflicts, 'hunk')))
-    end
-    if done then
-      done()
     end
   end)
 end
@@ -169,9 +174,7 @@ function M.redo()
   if not last_undo then
     return message.show('there is no undo to take back')
   end
-  undo(last_undo, nil, function()
-    last_undo = nil
-  end)
+  undo(last_undo)
 end
 
 return M
