@@ -37,6 +37,20 @@ T['an error that an edit makes reaches the model'] = function(world)
   check.holds(world.model:heard('tool'), 'Undefined global `already_missing`')
 end
 
+T['the errors that are already in a file just opened are waited for'] = function(world)
+  start(world)
+  world:turn('start', 'Started.')
+  world:write('late.lua', 'print(never_defined)\n')
+  world:lua([[
+    vim.cmd.edit('late.lua')
+    assert(vim.wait(20000, function() return vim.lsp.get_clients({ bufnr = 0 })[1] ~= nil end, 1))
+    coroutine.wrap(function()
+      seen.found = require('pilcrow.editor.diagnostics').answer({ uris = { vim.uri_from_bufnr(0) }, firstWaitMs = 20000 })
+    end)()
+  ]])
+  world:expect([[vim.tbl_get(seen, 'found', 'diagnostics', 1, 'message')]], 'Undefined global `never_defined`.')
+end
+
 T['fix sends the diagnostic at the cursor'] = function(world)
   start(world)
   world:command('Pilcrow fix')

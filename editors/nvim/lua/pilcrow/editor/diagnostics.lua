@@ -12,6 +12,10 @@ local severities = { 'error', 'warning', 'info', 'hint' }
 --- Each buffer's 'changedtick' when it was last reported on.
 ---@type table<integer, integer>
 local reported = {}
+-- What was open before the plugin woke has had its report.
+for _, buf in ipairs(api.nvim_list_bufs()) do
+  reported[buf] = api.nvim_buf_is_loaded(buf) and 0 or nil
+end
 
 api.nvim_create_autocmd('DiagnosticChanged', {
   group = api.nvim_create_augroup('pilcrow.diagnostics', {}),
@@ -20,11 +24,10 @@ api.nvim_create_autocmd('DiagnosticChanged', {
   end,
 })
 
+--- Whether a language server has the buffer.
 ---@param buf integer
-local function is_settled(buf)
-  return not api.nvim_buf_is_loaded(buf)
-    or #vim.lsp.get_clients({ bufnr = buf }) == 0
-    or reported[buf] == api.nvim_buf_get_changedtick(buf)
+local function is_covered(buf)
+  return api.nvim_buf_is_loaded(buf) and #vim.lsp.get_clients({ bufnr = buf }) > 0
 end
 
 --- Neovim's diagnostics as the protocol's, less those that could quote a secret.
@@ -66,12 +69,21 @@ function M.answer(params)
     -- A server may have reported on a file that was never loaded.
     return document and document.buf or vim.uri_to_bufnr(uri)
   end, params.uris)
+  wait(params.firstWaitMs or 0, function()
+    return vim.iter(bufs):filter(is_covered):all(function(buf)
+      return reported[buf] ~= nil
+    end)
+  end)
   wait(params.waitMs or 0, function()
-    return vim.iter(bufs):all(is_settled)
+    return vim.iter(bufs):filter(is_covered):all(function(buf)
+      return reported[buf] == api.nvim_buf_get_changedtick(buf)
+    end)
   end)
   local found = {}
   for _, buf in ipairs(vim.tbl_filter(api.nvim_buf_is_valid, bufs)) do
     vim.list_extend(found, vim.diagnostic.get(buf))
+    -- A language server may say nothing of a file with no faults, so its first report is waited for only once.
+    reported[buf] = reported[buf] or is_covered(buf) and 0 or nil
   end
   return { diagnostics = M.convert(found) }
 end
