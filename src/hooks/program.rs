@@ -12,7 +12,7 @@ use crate::process::{self, Supervised};
 
 const MAX_OUTPUT_BYTES: usize = 16 << 20;
 /// How much of stderr an error quotes.
-const QUOTED_BYTES: usize = 2000;
+const QUOTED_BYTES: usize = 4000;
 
 /// What hook commands need from their session.
 #[derive(Clone)]
@@ -62,10 +62,14 @@ async fn read(stream: impl AsyncRead + Unpin) -> Result<Vec<u8>> {
 
 /// The last lines of stderr. They are whole, since half of a secret would not be masked.
 fn quote(stderr: &[u8]) -> String {
-    let text = strip_ansi_escapes::strip_str(String::from_utf8_lossy(stderr.trim_ascii()));
-    let excess = &text[..text.floor_char_boundary(text.len().saturating_sub(QUOTED_BYTES))];
-    match &text[excess.rfind('\n').map_or(0, |end| end + 1)..] {
-        "" => String::new(),
-        lines => format!(": {lines}"),
-    }
+    let stderr = stderr.trim_ascii();
+    let lines = match stderr.len().checked_sub(QUOTED_BYTES) {
+        None => stderr,
+        Some(cut) => match memchr::memchr(b'\n', &stderr[cut..]) {
+            Some(end) => &stderr[cut + end + 1..],
+            None => b"(a line that is too long to quote)",
+        },
+    };
+    let text = strip_ansi_escapes::strip_str(String::from_utf8_lossy(lines));
+    if text.is_empty() { text } else { format!(": {text}") }
 }

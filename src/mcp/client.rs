@@ -1,12 +1,12 @@
 //! The protocol itself, over any transport: the handshake, the list of tools, and one call.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResult, ClientConfig, Implementation, ProgressNotificationParam, ProtocolVersion,
-    SubscriptionFilter, Tool,
+    CallToolRequestParams, CallToolResult, ClientConfig, Implementation, PaginatedRequestParams,
+    ProgressNotificationParam, ProtocolVersion, SubscriptionFilter,
 };
 use rmcp::service::{
     ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt, NotificationContext,
@@ -17,7 +17,13 @@ use rmcp::{ClientHandler, RoleClient, ServiceError};
 use serde_json::Value;
 use tokio::sync::{Notify, watch};
 
+use super::convert::Offer;
+use super::paced::Paced;
+
 const MAX_PAGES: usize = 1000;
+const MAX_PROGRESS: usize = 1000;
+/// A call that keeps reporting progress is given this many times its time-out in all.
+const PATIENCE: u32 = 30;
 
 pub(super) type Client = RunningService<RoleClient, Inbox>;
 
@@ -46,7 +52,8 @@ impl ClientHandler for Inbox {
 
     async fn on_progress(&self, step: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
         let total = step.total.map(|total| format!("/{total}")).unwrap_or_default();
-        self.progress.send_replace(step.message.unwrap_or_else(|| format!("{}{total}", step.progress)) + "\n");
+        let message = step.message.unwrap_or_else(|| format!("{}{total}", step.progress));
+        self.progress.send_replace(format!("{message:.MAX_PROGRESS$}\n"));
     }
 
     async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
@@ -65,20 +72,29 @@ where
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None }
         }
     };
-    let client = Inbox::default().serve_with_lifecycle(transport, lifecycle).await?;
+    let client = Inbox::default().serve_with_lifecycle(Paced::new(transport.into_transport()), lifecycle).await?;
     // The list is asked for only when it has changed.
     client.set_response_cache_config(ClientCacheConfig::disabled()).await;
     Ok(Arc::new(client))
 }
 
 /// Every page of the list.
-pub(super) async fn list(client: &Client) -> Result<Vec<Tool>> {
+pub(super) async fn list(client: &Client) -> Result<Offer> {
     let declared = client.peer_info().is_some_and(|info| info.capabilities.tools.is_some());
-    match client.list_all_tools_with_max_pages(MAX_PAGES).await {
-        Ok(list) => Ok(list.items),
-        Err(ServiceError::McpError(_)) if !declared => Ok(Vec::new()),
-        Err(error) => Err(explain(error).context("cannot list its tools")),
+    let (mut offer, mut cursor) = (Offer::default(), None);
+    for _ in 0..MAX_PAGES {
+        let page = match client.list_tools(Some(PaginatedRequestParams::default().with_cursor(cursor))).await {
+            Ok(page) => page,
+            Err(ServiceError::McpError(_)) if !declared => return Ok(offer),
+            Err(error) => return Err(explain(error).context("cannot list its tools")),
+        };
+        page.tools.into_iter().for_each(|tool| offer.add(tool));
+        cursor = page.next_cursor;
+        if cursor.is_none() {
+            return Ok(offer);
+        }
     }
+    bail!("its list of tools has over {MAX_PAGES} pages")
 }
 
 /// Returns when the server says that its tools have changed.
@@ -112,11 +128,14 @@ pub(super) async fn call(
     let Value::Object(arguments) = arguments else { bail!("the arguments must be a JSON object") };
     let mut progress = client.service().progress.subscribe();
     let mut answer = Box::pin(client.call_tool(CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments)));
+    let began = Instant::now();
     loop {
         tokio::select! {
             answer = &mut answer => return answer.map_err(explain),
             step = tokio::time::timeout(limit, progress.changed()) => {
                 step.ok().with_context(|| format!("timed out after {limit:?}; the tool may have run in part"))??;
+                let most = limit.saturating_mul(PATIENCE);
+                ensure!(began.elapsed() < most, "timed out after {most:?} of progress; the tool may have run in part");
                 on_progress(&progress.borrow_and_update());
             }
         }

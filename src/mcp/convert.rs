@@ -2,6 +2,9 @@
 //!
 //! A provider rejects a whole request over one bad schema or picture, so nothing unfit gets through.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use anyhow::{Result, bail};
 use base64::prelude::*;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool};
@@ -10,32 +13,50 @@ use serde_json::{Value, json};
 use crate::conversation::{Content, Image, ToolSpec};
 
 const MAX_TOOLS: usize = 500;
+const MAX_NAME_BYTES: usize = 1024;
 const MAX_DESCRIPTION: usize = 4096;
 const MAX_SCHEMA_BYTES: usize = 64 << 10;
 const MAX_IMAGES: usize = 10;
 
-/// The tools by name, and a line for each that is left out.
-pub(super) fn specs(mut tools: Vec<Tool>) -> (Vec<ToolSpec>, Vec<String>) {
-    tools.sort_by(|a, b| a.name.cmp(&b.name));
-    tools.dedup_by(|a, b| a.name == b.name);
-    let (mut specs, mut faults) = (Vec::new(), Vec::new());
-    if tools.len() > MAX_TOOLS {
-        faults.push(format!("only {MAX_TOOLS} of its {} tools are offered", tools.len()));
-    }
-    for tool in tools.into_iter().take(MAX_TOOLS) {
-        let mut schema = (*tool.input_schema).clone();
-        schema.insert("type".into(), "object".into());
-        schema.entry("properties").or_insert_with(|| json!({}));
-        let parameters = Value::Object(schema);
-        if parameters.to_string().len() > MAX_SCHEMA_BYTES {
-            faults.push(format!("{} is left out, since its schema is over 64 KiB", tool.name));
-            continue;
+/// The tools of one server: the first by name, however many it lists.
+#[derive(Default)]
+pub(super) struct Offer {
+    /// `None` for one that is unfit.
+    tools: BTreeMap<String, Option<ToolSpec>>,
+    is_cut: bool,
+}
+
+impl Offer {
+    pub fn add(&mut self, tool: Tool) {
+        self.tools.entry(format!("{:.MAX_NAME_BYTES$}", tool.name)).or_insert_with(|| spec(tool));
+        if self.tools.len() > MAX_TOOLS {
+            self.tools.pop_last();
+            self.is_cut = true;
         }
-        let description = tool.description.as_deref().or(tool.title.as_deref()).unwrap_or(&tool.name);
-        let description = format!("{:.MAX_DESCRIPTION$}", description.trim());
-        specs.push(ToolSpec { name: tool.name.into_owned(), description, parameters });
     }
-    (specs, faults)
+
+    /// The tools by name, and a line for each that is left out.
+    pub fn finish(self) -> (Vec<ToolSpec>, Vec<String>) {
+        let cut = self.is_cut.then(|| format!("only its first {MAX_TOOLS} tools are offered"));
+        let unfit = self.tools.iter().filter(|(_, spec)| spec.is_none());
+        let unfit = unfit.map(|(name, _)| format!("{name:.64} is left out, since its name or schema is too long"));
+        let faults = cut.into_iter().chain(unfit).collect();
+        (self.tools.into_values().flatten().collect(), faults)
+    }
+}
+
+fn spec(tool: Tool) -> Option<ToolSpec> {
+    let description = tool.description.as_deref().or(tool.title.as_deref()).unwrap_or(&tool.name);
+    let description = format!("{:.MAX_DESCRIPTION$}", description.trim());
+    let mut schema = Arc::unwrap_or_clone(tool.input_schema);
+    schema.insert("type".into(), "object".into());
+    schema.entry("properties").or_insert_with(|| json!({}));
+    let parameters = Value::Object(schema);
+    (tool.name.len() <= MAX_NAME_BYTES && parameters.to_string().len() <= MAX_SCHEMA_BYTES).then(|| ToolSpec {
+        name: tool.name.into_owned(),
+        description,
+        parameters,
+    })
 }
 
 /// What the model is told. A result that is marked as an error becomes one.
@@ -112,10 +133,12 @@ mod tests {
             {"name": "a", "description": "é".repeat(5000), "inputSchema": {"type": "object"}},
             {"name": "b", "inputSchema": {}},
         ]);
-        let (specs, faults) = specs(serde_json::from_value(tools).unwrap());
+        let mut offer = Offer::default();
+        serde_json::from_value::<Vec<_>>(tools).unwrap().into_iter().for_each(|tool| offer.add(tool));
+        let (specs, faults) = offer.finish();
         assert_eq!(specs.iter().map(|spec| &*spec.name).collect::<Vec<_>>(), ["a", "b"]);
         assert_eq!(specs[0].description.chars().count(), MAX_DESCRIPTION);
         assert_eq!(specs[1].parameters, json!({"type": "object", "properties": {}}));
-        assert_eq!(faults, ["huge is left out, since its schema is over 64 KiB"]);
+        assert_eq!(faults, ["huge is left out, since its name or schema is too long"]);
     }
 }

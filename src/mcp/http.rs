@@ -13,6 +13,7 @@ use url::Url;
 
 use super::Host;
 use super::client::{self, Client, Opening};
+use crate::workspace::in_thread;
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -28,8 +29,8 @@ pub(super) async fn connect(host: &Host, url: &str, headers: &BTreeMap<String, S
     let settings =
         StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers.collect::<Result<_>>()?);
     let (config, builder) = (host.config.clone(), host.http);
-    let http = tokio::task::spawn_blocking(move || anyhow::Ok(builder(&config, &url)?.redirect(redirects()).build()?));
-    let http = http.await??;
+    let http = in_thread(move || anyhow::Ok(builder(&config, &url)?.redirect(redirects()).build()?));
+    let http = http.await?;
 
     let open = |how| client::open(StreamableHttpClientTransport::with_client(http.clone(), settings.clone()), how);
     // Older servers answer discovery in all sorts of ways, not all of them JSON-RPC.

@@ -8,6 +8,7 @@ mod config;
 mod convert;
 mod http;
 mod naming;
+mod paced;
 mod server;
 mod stdio;
 

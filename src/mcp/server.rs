@@ -6,18 +6,20 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use tokio::sync::watch;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::client::{self, Client};
 use super::stdio::{self, Program};
-use super::{Host, Transport, convert, http};
+use super::{Host, Transport, http};
 use crate::conversation::ToolSpec;
 use crate::process;
 use crate::protocol::Severity;
 
 /// Long enough for `npx` or `uvx` to install the server first.
 const START_LIMIT: Duration = Duration::from_secs(120);
+/// Changes to the tools that come within this time of each other cost one listing.
+const SETTLING: Duration = Duration::from_millis(250);
 
 /// Dropping it ends the connection, and the program if there is one.
 pub(super) struct Server {
@@ -90,7 +92,7 @@ impl Life {
         let (client, program) = in_time(self.open(transport)).await?;
         let stopped = async {
             match program {
-                Some(mut program) => program.stopped().await,
+                Some(program) => program.stopped().await,
                 None => std::future::pending().await,
             }
         };
@@ -120,13 +122,16 @@ impl Life {
 
     /// Lists the tools now, and again whenever they change.
     async fn keep_tools(&self, client: &Arc<Client>) -> Result<Infallible> {
+        let mut reported = Vec::new();
         loop {
-            let (tools, faults) = convert::specs(in_time(client::list(client)).await?);
-            if !faults.is_empty() {
+            let (tools, faults) = in_time(client::list(client)).await?.finish();
+            if !faults.is_empty() && faults != reported {
                 self.host.events.notice(Severity::Warning, format!("MCP server {}: {}", self.name, faults.join("; ")));
             }
             self.state.send_replace(State::Ready(Ready { client: client.clone(), tools: tools.into() }));
+            reported = faults;
             client::tools_changed(client).await;
+            sleep(SETTLING).await;
         }
     }
 }

@@ -10,11 +10,12 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use parking_lot::Mutex;
 use rmcp::service::ClientInitializeError;
+use serde::de::IgnoredAny;
 use tokio::io::AsyncRead;
 use tokio::process::{ChildStderr, Command};
-use tokio_util::codec::{AnyDelimiterCodec, BytesCodec, FramedRead};
+use tokio::sync::oneshot;
+use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, BytesCodec, FramedRead};
 use tokio_util::io::StreamReader;
-use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::client::{self, Client, Opening};
@@ -31,8 +32,8 @@ const EXIT_GRACE: Duration = Duration::from_secs(1);
 /// A running server. Dropping it ends the program.
 pub(super) struct Program {
     process: Supervised,
-    /// Fires when nothing more can be read from it.
-    silent: CancellationToken,
+    /// Ends when nothing more is read from it, and says why if that is for a limit.
+    cut_off: oneshot::Receiver<String>,
     /// The end of its stderr.
     last_words: Arc<Mutex<String>>,
     logging: AbortOnDropHandle<()>,
@@ -45,7 +46,7 @@ pub(super) struct Program {
 pub(super) async fn connect(name: &str, command: impl Fn() -> Command) -> Result<(Arc<Client>, Program)> {
     let mut opening = Opening::Handshake;
     loop {
-        let (mut program, streams) = Program::start(name, command())?;
+        let (program, streams) = Program::start(name, command())?;
         match (client::open(streams, opening).await.map_err(|error| *error), opening) {
             (Ok(client), _) => return Ok((client, program)),
             (Err(ClientInitializeError::JsonRpcError(_)), Opening::Handshake) => opening = Opening::Discovery,
@@ -66,15 +67,21 @@ impl Program {
         let child = &mut process.child;
         let ((stdin, stdout), stderr) =
             child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take()).expect("the streams are piped");
-        let (silent, last_words) = (CancellationToken::new(), Arc::default());
+        let ((complain, cut_off), last_words) = (oneshot::channel(), Arc::default());
         let logging = AbortOnDropHandle::new(tokio::spawn(log(name.to_owned(), stderr, Arc::clone(&last_words))));
-        let messages = StreamReader::new(messages(name.to_owned(), stdout, silent.clone().drop_guard()).boxed());
-        Ok((Self { process, silent, last_words, logging }, (messages, stdin)))
+        let messages = StreamReader::new(messages(name.to_owned(), stdout, complain).boxed());
+        Ok((Self { process, cut_off, last_words, logging }, (messages, stdin)))
     }
 
     /// Waits until the program is of no more use, and says why.
-    pub async fn stopped(&mut self) -> anyhow::Error {
-        self.silent.run_until_cancelled(self.process.child.wait()).await;
+    pub async fn stopped(mut self) -> anyhow::Error {
+        tokio::select! {
+            biased;
+            complaint = &mut self.cut_off => if let Ok(complaint) = complaint {
+                return anyhow!(complaint);
+            },
+            _ = self.process.child.wait() => {}
+        }
         let ending = match tokio::time::timeout(EXIT_GRACE, self.process.child.wait()).await {
             Ok(Ok(status)) => format!("it stopped ({status})"),
             _ => "it stopped sending MCP messages".to_owned(),
@@ -88,27 +95,43 @@ impl Program {
     }
 }
 
-/// The lines of stdout that are messages. The others are logged. `open` is dropped when there are no more.
-fn messages(name: String, stdout: impl AsyncRead + Unpin, open: DropGuard) -> impl Stream<Item = io::Result<Bytes>> {
+/// The lines of stdout that are messages. The others are logged.
+fn messages(
+    name: String,
+    stdout: impl AsyncRead + Unpin,
+    complain: oneshot::Sender<String>,
+) -> impl Stream<Item = io::Result<Bytes>> {
     let lines =
         FramedRead::new(stdout, AnyDelimiterCodec::new_with_max_length(vec![b'\n'], Vec::new(), MAX_LINE_BYTES));
-    futures::stream::unfold((name, lines, open), |(name, mut lines, open)| async move {
+    futures::stream::unfold((name, lines, complain), |(name, mut lines, complain)| async move {
+        let mut complaint = format!("it printed {MAX_JUNK_LINES} lines that are not MCP");
         for _ in 0..MAX_JUNK_LINES {
-            let line = lines.next().await?.ok()?;
+            let line = match lines.next().await? {
+                Err(AnyDelimiterCodecError::MaxChunkLengthExceeded) => {
+                    complaint = format!("it printed a line of over {} MiB", MAX_LINE_BYTES >> 20);
+                    break;
+                }
+                line => line.ok()?,
+            };
             // Junk that lacks a line break of its own runs into the next message.
-            let start = memchr::memchr(b'{', &line).filter(|_| memchr::memmem::find(&line, b"\"jsonrpc\"").is_some());
+            let start = memchr::memchr(b'{', &line).filter(|&start| is_message(&line[start..]));
             let (junk, message) = line.split_at(start.unwrap_or(line.len()));
             if !junk.trim_ascii().is_empty() {
                 let line = String::from_utf8_lossy(&junk[..junk.len().min(LAST_WORDS_BYTES)]);
                 tracing::info!(server = name, ?line, "skipped output that is not MCP");
             }
             if !message.is_empty() {
-                return Some((Ok([message, b"\n"].concat().into()), (name, lines, open)));
+                return Some((Ok([message, b"\n"].concat().into()), (name, lines, complain)));
             }
             tokio::task::consume_budget().await;
         }
+        let _ = complain.send(complaint);
         None
     })
+}
+
+fn is_message(text: &[u8]) -> bool {
+    memchr::memmem::find(text, b"\"jsonrpc\"").is_some() && serde_json::from_slice::<IgnoredAny>(text).is_ok()
 }
 
 async fn log(name: String, stderr: ChildStderr, last_words: Arc<Mutex<String>>) {
@@ -116,9 +139,13 @@ async fn log(name: String, stderr: ChildStderr, last_words: Arc<Mutex<String>>) 
     while let Some(Ok(piece)) = pieces.next().await {
         let text = String::from_utf8_lossy(&piece);
         tracing::info!(server = name, text = ?text.trim_end(), "stderr of an MCP server");
-        let mut words = last_words.lock();
-        words.push_str(&text);
-        let excess = words.ceil_char_boundary(words.len().saturating_sub(LAST_WORDS_BYTES));
-        words.drain(..excess);
+        {
+            let mut words = last_words.lock();
+            words.push_str(&text);
+            let excess = words.ceil_char_boundary(words.len().saturating_sub(LAST_WORDS_BYTES));
+            words.drain(..excess);
+        }
+        // A megabyte a second at most, so that a program that prints for ever does not keep pilcrow busy.
+        tokio::time::sleep(Duration::from_micros(piece.len() as u64)).await;
     }
 }

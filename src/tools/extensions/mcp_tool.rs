@@ -37,15 +37,22 @@ impl Tool for McpTool {
     }
 
     async fn call(&self, arguments: Value, call: &Call) -> Result<Content> {
+        self.refuse_in_plan_mode()?;
         self.allow(&arguments, call).await?;
+        // The mode may have changed while the user decided.
+        self.refuse_in_plan_mode()?;
         self.remote.call(arguments, &*call.progress).await
     }
 }
 
 impl McpTool {
+    fn refuse_in_plan_mode(&self) -> Result<()> {
+        ensure!(self.kit.gate.mode() != Mode::Plan, "MCP tools are refused in plan mode.");
+        Ok(())
+    }
+
     async fn allow(&self, arguments: &Value, call: &Call) -> Result<()> {
         let (name, mode) = (&self.remote.spec.name, self.kit.gate.mode());
-        ensure!(mode != Mode::Plan, "MCP tools are refused in plan mode.");
         let pair = (self.remote.server().to_owned(), self.remote.name.clone());
         let listed = mode == Mode::Auto && names_match(&self.kit.config.settings.extensions.allow_tools, name);
         if listed || self.granted.lock().contains(&pair) {

@@ -5,7 +5,7 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { createServer } from "node:http";
+import { createServer, request as send } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
@@ -32,8 +32,7 @@ async function playAll() {
   const work = async () => {
     while (waiting.length) {
       const [name, options] = waiting.shift();
-      // This scenario times a reconnection, which a busy machine can delay.
-      const result = await play(options, name === "sse-retry" ? 5 : 1);
+      const result = await play(options);
       if (result !== "pass") results[name] = result;
     }
   };
@@ -41,23 +40,27 @@ async function playAll() {
   return results;
 }
 
-async function play(options, tries) {
+async function play(options) {
   try {
     // The suite also passes a scenario in which it could check nothing.
     return (await run(suite, options)).stderr.includes("Passed: 0/0") ? "skipped" : "pass";
   } catch (failure) {
     console.error(failure.stderr);
-    return tries > 1 ? play(options, tries - 1) : "fail";
+    return "fail";
   }
 }
 
 /** One headless turn, in which a scripted model calls the scenario's tools. */
 async function playScenario() {
-  const model = createServer(answer).listen(0, "127.0.0.1");
-  await once(model, "listening");
+  const relay = process.env.MCP_CONFORMANCE_SCENARIO === "sse-retry" ? await startRelay() : undefined;
+  const model = createServer(async (request, response) => {
+    await relay?.streamIsOpen;
+    await answer(request, response);
+  });
+  await once(model.listen(0, "127.0.0.1"), "listening");
   const home = await mkdtemp(join(tmpdir(), "pilcrow-conformance-"));
   try {
-    await writeFile(join(home, "mcp.json"), JSON.stringify({ mcpServers: { s: { url } } }));
+    await writeFile(join(home, "mcp.json"), JSON.stringify({ mcpServers: { s: { url: relay?.url ?? url } } }));
     await writeFile(join(home, "config.toml"), "mcp_wait_ms = 20000");
     const env = {
       PATH: process.env.PATH,
@@ -71,8 +74,28 @@ async function playScenario() {
     console.error((await turn).stderr);
   } finally {
     model.close();
+    relay?.server.close().closeAllConnections();
     await rm(home, { recursive: true });
   }
+}
+
+/**
+ * A client opens its stream for notifications in the background. `sse-retry` takes any GET that follows the call for
+ * the reconnection, so the model must not call before that stream is open, which only a relay can see.
+ */
+async function startRelay() {
+  const { promise: streamIsOpen, resolve } = Promise.withResolvers();
+  const server = createServer((request, response) => {
+    const onward = send(url, { method: request.method, headers: request.headers }, (reply) => {
+      if (request.method === "GET") resolve();
+      reply.pipe(response.writeHead(reply.statusCode, reply.headers));
+    });
+    request.pipe(onward);
+    onward.on("error", () => response.destroy());
+    response.on("close", () => onward.destroy());
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { server, streamIsOpen, url: `http://127.0.0.1:${server.address().port}` };
 }
 
 async function answer(request, response) {

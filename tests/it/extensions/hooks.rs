@@ -72,6 +72,8 @@ fn allow_does_not_skip_the_approval() {
 fn a_before_tool_hook_that_fails_in_any_way_denies() {
     let cases = [
         ("echo not now >&2; exit 1", 60.0, "exit status: 1: not now"),
+        ("seq 9000 >&2; exit 1", 60.0, "exit status: 1: 8201\n"),
+        ("printf %9000d 1 | tr ' ' x >&2; exit 1", 60.0, "too long to quote"),
         ("no-such-program", 60.0, "exit status: 127"),
         ("echo fine", 60.0, "only one JSON object"),
         (r#"echo '{"decison": "deny"}'"#, 60.0, "unknown field `decison`"),

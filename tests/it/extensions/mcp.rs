@@ -87,7 +87,7 @@ fn servers_that_cannot_start_say_why() {
     let notices = chat(&mut t, "Hello").notices();
     assert_has(&notices, "missing failed: cannot start `no-such-program`");
     assert_has(&notices, "dies failed: it stopped (exit status: 2): bad token");
-    assert_has(&notices, "babbles failed");
+    assert_has(&notices, "babbles failed: it printed 100000 lines that are not MCP");
     assert_has(&notices, "the variable NOT_SET is not set");
     assert_eq!(mcp_tools(&t).len(), 6);
 }
@@ -134,6 +134,27 @@ fn a_call_that_times_out_is_cancelled_on_the_server() {
     let mut t = plain().setting("mcp_timeout_ms", 50).start();
     assert_has(t.tool("mcp__db__wait", json!({})).output, "timed out after 50ms");
     eventually("the server is told", || was_sent(&t, "notifications/cancelled"));
+}
+
+#[test]
+fn a_server_that_asks_for_ever_and_takes_no_answer_is_cut_off() {
+    let mut t = with_servers(json!({"db": mock("pinging")})).start();
+    assert_has(t.tool("mcp__db__hello", json!({})).output, "the connection closed");
+}
+
+#[test]
+fn progress_does_not_keep_a_call_alive_for_ever() {
+    let mut t = with_servers(json!({"db": mock("dawdling")})).setting("mcp_timeout_ms", 50).start();
+    assert_has(t.tool("mcp__db__hello", json!({})).output, "timed out after");
+}
+
+#[test]
+fn only_the_first_500_tools_are_offered() {
+    let mut server = mock("plain");
+    server["env"] = json!({"MORE_TOOLS": (0..600).map(|n| format!("x{n:03} ")).collect::<String>()});
+    let mut t = with_servers(json!({"db": server})).start();
+    assert_has(chat(&mut t, "Hello").notices(), "only its first 500 tools");
+    assert_eq!(mcp_tools(&t).last().unwrap(), "mcp__db__x493");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 #!/bin/sh
-# A small MCP server on stdio. Its argument picks a quirk: noisy, silent, late or modern.
+# A small MCP server on stdio. Its argument picks a quirk: noisy, silent, late, modern, or one whose `hello`
+# never ends: pinging or dawdling.
 # MORE_TOOLS names further tools to list.
 # It appends what it is sent to QUIRK.log, and writes its process id to QUIRK.pid.
 quirk=${1:-plain}
@@ -34,6 +35,10 @@ while IFS= read -r line; do
         ;;
     *'"tools/list"'*'"cursor"'*) tools "$second_page" ;;
     *'"tools/list"'*) tools 'hello fail' ',"nextCursor":"2"' ;;
+    pinging*'"name":"hello"'*) yes '{"jsonrpc":"2.0","id":1,"method":"ping"}' ;;
+    dawdling*'"name":"hello"'*)
+        yes '{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":1,"progress":1}}'
+        ;;
     *'"name":"hello"'*) text "hello from $quirk" ;;
     *'"name":"fail"'*) text 'no such row' true ;;
     *'"name":"key"'*) text "key=${PILCROW_API_KEY-} token=${TOKEN-}" ;;
