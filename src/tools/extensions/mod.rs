@@ -3,6 +3,7 @@
 mod mcp_tool;
 pub mod notes;
 mod page;
+mod page_cost;
 mod skill_guide;
 mod skill_write;
 mod web_fetch;

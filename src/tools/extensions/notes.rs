@@ -12,6 +12,7 @@ use serde::Deserialize;
 use crate::config::Folders;
 use crate::seam::{Effect, Tool};
 use crate::tools::typed;
+use crate::workspace::in_thread;
 
 const MAX_NAME_BYTES: usize = 512;
 const MAX_TEXT_BYTES: usize = 1 << 20;
@@ -74,14 +75,14 @@ pub fn tools(file: PathBuf) -> [Arc<dyn Tool>; 2] {
 
 impl Notebook {
     async fn run(self, action: Action, name: String, text: Option<String>) -> Result<String> {
-        tokio::task::spawn_blocking(move || {
+        in_thread(move || {
             let mut database = self.open().with_context(|| format!("cannot open {}", self.file.display()))?;
             let transaction = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let answer = self.act(&transaction, action, &name, text)?;
             transaction.commit()?;
             Ok(answer)
         })
-        .await?
+        .await
     }
 
     fn open(&self) -> Result<Connection> {

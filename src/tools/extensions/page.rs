@@ -1,24 +1,16 @@
 //! Turns a downloaded page into text for the model.
 
-use std::collections::HashMap;
-
 use anyhow::{Result, ensure};
 use encoding_rs::{Encoding, UTF_8};
 use htmd::element_handler::Handlers;
 use htmd::options::{BulletListMarker, NestingDepthLimit, Options};
 use htmd::{Element, HtmlToMarkdown};
-use regex::Regex;
+
+use super::page_cost::affordable;
 
 /// Elements below this depth are left out.
 const MAX_DEPTH: usize = 200;
-/// The parser's time grows with the square of the number of open elements.
-const MAX_OPEN: usize = 5000;
 const NOT_CONTENT: [&str; 9] = ["script", "style", "noscript", "template", "svg", "iframe", "nav", "button", "select"];
-/// Elements that need no end tag.
-const SELF_ENDING: [&str; 21] = [
-    "area", "br", "col", "dd", "dt", "embed", "hr", "img", "input", "li", "link", "meta", "option", "p", "source",
-    "tbody", "td", "th", "tr", "track", "wbr",
-];
 
 /// What a `Content-Type` header says about a body that is text.
 #[derive(Clone, Copy)]
@@ -48,7 +40,6 @@ impl Kind {
 }
 
 fn markdown(html: &str) -> Result<String> {
-    check_nesting(html)?;
     let options = Options {
         bullet_list_marker: BulletListMarker::Dash,
         ul_bullet_spacing: 1,
@@ -63,24 +54,9 @@ fn markdown(html: &str) -> Result<String> {
         image.node.attr("alt").filter(|alt| !alt.is_empty()).map(|alt| format!("[Image: {}]", &*alt).into())
     };
     let converter = HtmlToMarkdown::builder().options(options).skip_tags(NOT_CONTENT.into());
-    Ok(converter.add_handler(vec!["img"], picture).build().convert(html)?)
-}
-
-fn check_nesting(html: &str) -> Result<()> {
-    let tags = Regex::new(r"(?s)<script.*?</script|<svg.*?</svg|<(/?)([a-z][a-z0-9-]*)")?;
-    let html = html.to_ascii_lowercase();
-    let (mut open, mut total) = (HashMap::<_, usize>::new(), 0);
-    for tag in tags.captures_iter(&html) {
-        let Some(name) = tag.get(2).map(|name| name.as_str()).filter(|name| !SELF_ENDING.contains(name)) else {
-            continue;
-        };
-        let count = open.entry(name).or_default();
-        total -= *count;
-        *count = if tag[1].is_empty() { *count + 1 } else { count.saturating_sub(1) };
-        total += *count;
-        ensure!(total <= MAX_OPEN, "the page nests more than {MAX_OPEN} elements");
-    }
-    Ok(())
+    let start = affordable(html);
+    let text = converter.add_handler(vec!["img"], picture).build().convert(start)?;
+    Ok(if start.len() < html.len() { text + "\n\n[The rest of the page is too complex to read.]" } else { text })
 }
 
 #[cfg(test)]
@@ -106,9 +82,20 @@ mod tests {
     }
 
     #[test]
-    fn deep_nesting_is_cut_and_absurd_nesting_refused() {
+    fn deep_nesting_is_left_out() {
         assert_eq!(read("text/html", format!("top{}deep", "<div>".repeat(1000))), "top");
-        assert_eq!(read("text/html", "<div></b>".repeat(6000)), "the page nests more than 5000 elements");
         assert_eq!(read("text/html", "<p>a<br>".repeat(6000)).matches('a').count(), 6000);
+    }
+
+    #[test]
+    fn a_page_that_would_multiply_is_cut() {
+        for html in [
+            format!("<p><a href={}></p>{}", "x".repeat(100_000), "<p>x".repeat(9000)),
+            format!("{}<pre>{}", "<blockquote>".repeat(190), "x\n".repeat(9000)),
+            format!("<table><tr>{}{}", "<th>".repeat(9000), "<tr><td>".repeat(9000)),
+        ] {
+            let start = affordable(&html);
+            assert!(!start.is_empty() && start.len() < html.len(), "{html:.30}");
+        }
     }
 }

@@ -17,6 +17,7 @@ use crate::protocol::Approval;
 use crate::provider::http_client;
 use crate::seam::{Call, Effect, Tool};
 use crate::tools::{Kit, typed};
+use crate::workspace::in_thread;
 
 const MAX_REDIRECTS: usize = 10;
 const MAX_BYTES: usize = 5 << 20;
@@ -81,7 +82,7 @@ impl Fetcher {
     async fn get(&self, url: Url) -> Result<Response> {
         let config = self.kit.config.clone();
         let request = move || anyhow::Ok(http_client(&config, &url)?.timeout(TIME_LIMIT).build()?.get(url));
-        let request = tokio::task::spawn_blocking(request).await??;
+        let request = in_thread(request).await?;
         Ok(request.header(ACCEPT, "text/markdown, text/html, */*;q=0.5").send().await?)
     }
 }
@@ -103,7 +104,7 @@ async fn read(mut response: Response) -> Result<String> {
     }
     let cut = if body.len() > MAX_BYTES { " (only the first 5 MiB)" } else { "" };
     body.truncate(MAX_BYTES);
-    let text = tokio::task::spawn_blocking(move || kind.read(&body)).await??;
+    let text = in_thread(move || kind.read(&body)).await?;
     ensure!(status.is_success(), "{url} answered {status}\n{text:.ERROR_CHARS$}");
     let text = if text.trim().is_empty() { "The page has no text. It may need JavaScript." } else { &text };
     Ok(format!("{url}{cut}\n\n{text}"))
