@@ -6,6 +6,7 @@
 mod complete;
 mod found;
 mod listing;
+pub mod parallel;
 mod paths;
 mod scope;
 mod stop;
@@ -16,7 +17,9 @@ pub use complete::find_files;
 pub use found::Found;
 pub use listing::listing;
 pub use paths::paths;
-pub use scope::{Entry, Filter, Ignore, Kind, Scope, Select, Verdict, ignore_rules, is_version_control};
+pub use scope::{
+    Entry, Filter, Ignore, Kind, Scope, Select, Verdict, ignore_rules, is_in_repository, is_version_control,
+};
 pub use text::{Binary, Case, Output, Query, text};
 
 use std::path::Path;

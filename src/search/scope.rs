@@ -134,8 +134,12 @@ impl Filter {
 /// A walker that obeys `.gitignore` with or without a repository. Inside one, rules from above it do not count.
 pub fn ignore_rules(start: &Path) -> WalkBuilder {
     let mut walker = WalkBuilder::new(start);
-    walker.current_dir(start).hidden(false).require_git(start.ancestors().any(|folder| folder.join(".git").exists()));
+    walker.current_dir(start).hidden(false).require_git(is_in_repository(start));
     walker
+}
+
+pub fn is_in_repository(folder: &Path) -> bool {
+    folder.ancestors().any(|folder| folder.join(".git").exists())
 }
 
 /// Whether this names the folder of a version control system, which holds no text of the user's.

@@ -1,9 +1,10 @@
 //! Visits the entries of a [`Scope`], on every core.
 
 use std::collections::{HashMap, VecDeque};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::ops::ControlFlow;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -33,7 +34,8 @@ pub(super) struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub fn new(workspace: &'a Workspace, scope: &'a Scope, stop: &'a Stop) -> Self {
-        let buffers = workspace.unsaved().into_iter().map(|(path, text)| (path.into(), text)).collect();
+        let buffers = workspace.unsaved().into_iter().chain(workspace.untitled());
+        let buffers = buffers.map(|(path, text)| (path.into(), text)).collect();
         let (full, secret, outside, unreadable) = Default::default();
         Self { workspace, scope, stop, buffers, full, secret, outside, unreadable }
     }
@@ -135,7 +137,9 @@ impl<'a> Walk<'a> {
     }
 
     fn entry<'e>(&'e self, start: usize, path: &'e Path, real: &Path, kind: Kind) -> Entry<'e> {
-        let relative = path.strip_prefix(&self.scope.starts[start]).unwrap_or(path);
+        // Every path is spelled as its start is, and comparing their parts would take a good part of a walk's time.
+        let rest = &path.as_os_str().as_bytes()[self.scope.starts[start].as_os_str().len()..];
+        let relative = Path::new(OsStr::from_bytes(rest.strip_prefix(b"/").unwrap_or(rest)));
         Entry { path, start, relative, kind, buffer: self.buffers.get(real.as_os_str()) }
     }
 

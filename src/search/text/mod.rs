@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use grep_matcher::LineTerminator;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder};
@@ -25,6 +25,8 @@ use crate::workspace::Workspace;
 
 /// A file is given up at a line longer than this.
 const MAX_LINE_BYTES: usize = 64 << 20;
+/// The engine bounds what it compiles, but not what it first makes of a long pattern.
+const MAX_PATTERN_BYTES: usize = 16 << 10;
 
 /// What to look for, and what to say of it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -146,7 +148,9 @@ fn search(
 
 impl Query {
     /// Fails on a pattern that is broken, too big, or spans lines.
-    pub fn matcher(&self) -> Result<RegexMatcher> {
+    fn matcher(&self) -> Result<RegexMatcher> {
+        let bytes: usize = self.patterns.iter().map(String::len).sum();
+        ensure!(bytes <= MAX_PATTERN_BYTES, "the pattern is over {MAX_PATTERN_BYTES} bytes long");
         let mut matcher = RegexMatcherBuilder::new();
         matcher
             .multi_line(true)

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-pub use route::{Routed, route};
+pub(super) use route::route;
 
 use super::Kit;
 use crate::seam::Tool;
@@ -17,7 +17,7 @@ use crate::search::Found;
 use crate::workspace::Access;
 
 /// `list_dir`, `glob` and `search`.
-pub fn tools(kit: &Arc<Kit>) -> Vec<Arc<dyn Tool>> {
+pub(crate) fn tools(kit: &Arc<Kit>) -> Vec<Arc<dyn Tool>> {
     vec![list_dir::tool(kit), glob::tool(kit), search::tool(kit)]
 }
 

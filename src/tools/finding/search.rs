@@ -26,7 +26,10 @@ pub(super) fn tool(kit: &Arc<Kit>) -> Arc<dyn Tool> {
 }
 
 async fn find(kit: Arc<Kit>, arguments: Arguments) -> Result<String> {
-    let scope = super::glob::scope(&kit, arguments.path.as_deref(), arguments.glob.as_deref())?;
+    let mut scope = super::glob::scope(&kit, arguments.path.as_deref(), arguments.glob.as_deref())?;
+    if [&arguments.path, &arguments.glob].into_iter().flatten().all(String::is_empty) {
+        scope.starts.extend(kit.workspace.untitled().into_iter().map(|(name, _)| name));
+    }
     // CR is part of a line's end, unless it is what is being looked for.
     let crlf = !["\r", r"\r", r"\x0d", r"\x0D"].iter().any(|spelling| arguments.pattern.contains(spelling));
     let query = Query { patterns: vec![arguments.pattern], crlf, ..Query::default() };

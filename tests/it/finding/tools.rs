@@ -155,6 +155,17 @@ fn unsaved_buffers_stand_in_for_their_files_even_if_there_are_none_yet() {
 }
 
 #[test]
+fn search_covers_untitled_buffers_unless_it_is_narrowed_to_files() {
+    let mut t = Setup::new().file("a.rs", "needle").start();
+    let document = json!({ "uri": "untitled:Untitled-1", "languageId": "rust", "version": 1, "text": "\nneedle" });
+    t.link.notify("textDocument/didOpen", json!({ "textDocument": document }));
+    assert_eq!(search(&mut t, "needle"), "a.rs:1: needle\nuntitled:Untitled-1:2: needle");
+    let named = json!({ "pattern": "needle", "path": "untitled:Untitled-1" });
+    assert_eq!(output(&mut t, "search", named), "untitled:Untitled-1:2: needle");
+    assert_eq!(output(&mut t, "search", json!({ "pattern": "needle", "glob": "*.rs" })), "a.rs:1: needle");
+}
+
+#[test]
 fn secrets_are_never_searched_whether_closed_open_or_behind_a_link() {
     let setup = Setup::new().file(".env", "TOKEN=dummy-41\n").file(".env.example", "TOKEN=\n");
     let setup = setup.file("vault/a.txt", "TOKEN in the vault").setting("deny", ["vault/"]);
@@ -274,6 +285,7 @@ fn bad_arguments_name_their_cause() {
         ("search", json!({ "pattern": r"a\nb" }), "within one line"),
         ("search", json!({ "pattern": "(".repeat(5000) }), "unclosed group"),
         ("search", json!({ "pattern": r"(\w{999}){999}" }), "size limit"),
+        ("search", json!({ "pattern": r"\pL".repeat(6000) }), "over 16384 bytes"),
         ("search", json!({ "pattern": "a", "path": "gone" }), "gone does not exist"),
         ("glob", json!({ "pattern": "*.{rs" }), "unclosed alternate group"),
         ("glob", json!({ "pattern": "{a,".repeat(1000) + &"}".repeat(1000) }), "glob"),
@@ -300,4 +312,15 @@ fn completion_ranks_names_above_paths_and_leaves_out_what_cannot_be_attached() {
     assert_eq!(complete(&t, "")[0], "src/deep/lib.rs");
     (0..60).for_each(|index| t.write(format!("many/{index}"), ""));
     assert_eq!(complete(&t, "many").len(), 50);
+}
+
+#[test]
+fn completion_follows_the_typing_through_many_matches() {
+    let setup = Setup::new();
+    setup.sh("seq -f file%g 1100 | xargs touch");
+    let t = setup.start();
+    assert_eq!(complete(&t, "f")[..2], ["file1", "file2"]);
+    assert_eq!(complete(&t, "file1099"), ["file1099"]);
+    t.write("f", "");
+    assert_eq!(complete(&t, "f")[0], "f");
 }

@@ -19,11 +19,8 @@ use crate::search::{self, Filter, Ignore, Kind, Query, Scope, Select, Verdict};
 use crate::tools::Kit;
 use crate::workspace::{Access, paths};
 
-/// Longer commands are not searches that anyone typed.
-const MAX_COMMAND_BYTES: usize = 16 << 10;
-
 /// A command that the built-in search will answer.
-pub struct Routed {
+pub(crate) struct Routed {
     kit: Arc<Kit>,
     request: Request,
     /// An error if one of them is on the deny list.
@@ -55,7 +52,7 @@ enum Program {
 
 /// Reads a command line, after taking off any of the `wrappers`. It does not look at the disk.
 pub fn parse(command: &str, wrappers: &[String]) -> Option<Request> {
-    if command.len() > MAX_COMMAND_BYTES || !["rg", "grep", "find"].iter().any(|name| command.contains(name)) {
+    if !["rg", "grep", "find"].iter().any(|name| command.contains(name)) {
         return None;
     }
     let words = plain_words(command)?;
@@ -80,7 +77,7 @@ pub fn parse(command: &str, wrappers: &[String]) -> Option<Request> {
 }
 
 /// The built-in search for a command, if it maps exactly and stays inside the workspace.
-pub fn route(kit: &Arc<Kit>, command: &str) -> Option<Routed> {
+pub(crate) fn route(kit: &Arc<Kit>, command: &str) -> Option<Routed> {
     let request = parse(command, &kit.config.settings.search.wrappers)?;
     let workspace = &kit.workspace;
     let mut starts = Vec::new();
