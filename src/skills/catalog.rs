@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use super::front_matter::FrontMatter;
 use crate::config::Config;
+use crate::search::parallel;
 
 /// The file that makes a folder a skill.
 pub const FILE: &str = "SKILL.md";
@@ -84,32 +85,50 @@ impl Skill {
 
 impl Catalog {
     pub fn scan(config: &Config, root: &Path) -> Self {
-        let mut scan = Scan { config, root, catalog: Self::default(), names: HashSet::new(), folders: 0 };
-        for shelf in Shelf::all(config, root) {
-            if scan.may_follow(&shelf, &shelf.path) {
-                scan.category(&shelf, &shelf.path, 1, false);
+        let shelves = Shelf::all(config, root);
+        let mut scan = Scan { root, found: Vec::new(), faults: Vec::new(), folders: 0 };
+        for shelf in &shelves {
+            if scan.may_follow(shelf, &shelf.path) {
+                scan.category(shelf, &shelf.path, 1, false);
             }
         }
-        if scan.folders > MAX_FOLDERS {
-            scan.catalog.faults.push(format!("only the first {MAX_FOLDERS} folders were searched for skills"));
+        let Scan { found, mut faults, folders, .. } = scan;
+        if folders > MAX_FOLDERS {
+            faults.push(format!("only the first {MAX_FOLDERS} folders were searched for skills"));
         }
-        scan.catalog
+
+        let (mut catalog, mut names) = (Self { faults, ..Self::default() }, HashSet::new());
+        for loaded in parallel::map(&found, |it| it.load(config, root).map_err(|why| fault(&it.folder.join(FILE), why)))
+        {
+            match loaded {
+                Ok((skill, true)) if names.insert(skill.name.clone()) => catalog.skills.push(skill),
+                Ok((skill, _)) => catalog.hidden.push(skill),
+                Err(fault) => catalog.faults.push(fault),
+            }
+        }
+        catalog
     }
 }
 
 struct Scan<'a> {
-    config: &'a Config,
     root: &'a Path,
-    catalog: Catalog,
-    names: HashSet<String>,
+    found: Vec<Found<'a>>,
+    faults: Vec<String>,
     folders: usize,
 }
 
-impl Scan<'_> {
-    fn category(&mut self, shelf: &Shelf, category: &Path, depth: usize, linked: bool) {
+/// A folder with a `SKILL.md` that has not been read yet.
+struct Found<'a> {
+    shelf: &'a Shelf,
+    folder: PathBuf,
+    links: Vec<PathBuf>,
+}
+
+impl<'a> Scan<'a> {
+    fn category(&mut self, shelf: &'a Shelf, category: &Path, depth: usize, linked: bool) {
         let entries = match fs::read_dir(category) {
             Ok(entries) => entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")),
-            Err(error) => return self.fault(category, error),
+            Err(error) => return self.faults.push(fault(category, error)),
         };
         let mut entries: Vec<_> = entries.filter_map(|entry| Some((entry.path(), entry.file_type().ok()?))).collect();
         entries.sort_unstable_by(|(a, _), (b, _)| a.as_os_str().cmp(b.as_os_str()));
@@ -126,48 +145,45 @@ impl Scan<'_> {
                 Ok(found) if found.is_symlink() && !self.may_follow(shelf, &file) => {}
                 Ok(found) => {
                     let links = [linked.then(|| folder.clone()), found.is_symlink().then(|| file.clone())];
-                    let added = self.skill(shelf, &folder, links.into_iter().flatten().collect());
-                    added.unwrap_or_else(|error| self.fault(&file, error));
+                    self.found.push(Found { shelf, folder, links: links.into_iter().flatten().collect() });
                 }
-                Err(error) if error.kind() != ErrorKind::NotFound => self.fault(&file, error),
+                Err(error) if error.kind() != ErrorKind::NotFound => self.faults.push(fault(&file, error)),
                 Err(_) if depth < MAX_DEPTH => self.category(shelf, &folder, depth + 1, linked),
                 Err(_) => {}
             }
         }
     }
 
-    fn skill(&mut self, shelf: &Shelf, folder: &Path, links: Vec<PathBuf>) -> Result<()> {
-        let front = FrontMatter::read(&read(&folder.join(FILE))?)?;
-        let id = folder.strip_prefix(&shelf.path)?.to_string_lossy();
+    fn may_follow(&mut self, shelf: &Shelf, path: &Path) -> bool {
+        let inside = || Some(path.canonicalize().ok()?.starts_with(self.root.canonicalize().ok()?));
+        let allowed = shelf.own || inside() == Some(true);
+        if !allowed {
+            self.faults.push(fault(path, "the link leads out of the workspace"));
+        }
+        allowed
+    }
+}
+
+impl Found<'_> {
+    /// The skill, and whether it applies here.
+    fn load(&self, config: &Config, root: &Path) -> Result<(Skill, bool)> {
+        let front = FrontMatter::read(&read(&self.folder.join(FILE))?)?;
+        let id = self.folder.strip_prefix(&self.shelf.path)?.to_string_lossy();
         let (category, name) = id.rsplit_once('/').unwrap_or(("", &id));
         let skill = Skill {
             name: name.to_owned(),
             category: category.to_owned(),
             description: front.description()?,
-            shelf: shelf.clone(),
-            folder: folder.to_owned(),
-            links,
+            shelf: self.shelf.clone(),
+            folder: self.folder.clone(),
+            links: self.links.clone(),
         };
-        if front.applies(&self.config.environment, self.root) && self.names.insert(skill.name.clone()) {
-            self.catalog.skills.push(skill);
-        } else {
-            self.catalog.hidden.push(skill);
-        }
-        Ok(())
+        Ok((skill, front.applies(&config.environment, root)))
     }
+}
 
-    fn may_follow(&mut self, shelf: &Shelf, path: &Path) -> bool {
-        let inside = || Some(path.canonicalize().ok()?.starts_with(self.root.canonicalize().ok()?));
-        let allowed = shelf.own || inside() == Some(true);
-        if !allowed {
-            self.fault(path, "the link leads out of the workspace");
-        }
-        allowed
-    }
-
-    fn fault(&mut self, path: &Path, why: impl std::fmt::Display) {
-        self.catalog.faults.push(format!("{}: {why}", path.display()));
-    }
+fn fault(path: &Path, why: impl std::fmt::Display) -> String {
+    format!("{}: {why}", path.display())
 }
 
 pub(super) fn read(file: &Path) -> io::Result<String> {

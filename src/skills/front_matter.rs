@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobSet};
 use serde::Deserialize;
 
 use super::catalog::{MAX_DEPTH, MAX_FILE_BYTES};
@@ -14,6 +14,7 @@ use crate::process::find_program;
 
 const MAX_NAME: usize = 64;
 const MAX_DESCRIPTION: usize = 1024;
+const MAX_YAML_ITEMS: usize = 10_000;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -112,7 +113,10 @@ pub(super) fn split(text: &str) -> Result<(&str, &str)> {
 }
 
 fn parse(yaml: &str) -> Result<FrontMatter> {
-    let front: Option<_> = serde_saphyr::from_str(yaml).map_err(|error| anyhow!("{}", error.without_snippet()))?;
+    // Aliases let a few lines stand for any amount of YAML.
+    let budget = serde_saphyr::budget! { max_events: MAX_YAML_ITEMS, max_total_scalar_bytes: MAX_FILE_BYTES as usize };
+    let front = serde_saphyr::from_str_with_options(yaml, serde_saphyr::options! { budget: budget });
+    let front: Option<_> = front.map_err(|error| anyhow!("{}", error.without_snippet()))?;
     front.context("the front matter is empty")
 }
 
@@ -141,7 +145,7 @@ fn covers(dir: &str, environment: &Environment, root: &Path) -> bool {
         return root.join(dir).is_dir();
     }
     let glob = GlobBuilder::new(dir.trim_end_matches('/')).literal_separator(true).build();
-    glob.map(|glob| glob.compile_matcher()).is_ok_and(|glob| root.ancestors().any(|folder| glob.is_match(folder)))
+    glob.and_then(|glob| GlobSet::new([glob])).is_ok_and(|glob| root.ancestors().any(|folder| glob.is_match(folder)))
 }
 
 #[cfg(test)]
@@ -164,6 +168,13 @@ mod tests {
         assert!(description("# Title\n---\n---\n").contains("must start with YAML front matter"));
         assert!(description("---\nname: a\n---\n").contains("needs a `description`"));
         assert!(description("---\nname: a\ndescription: b\ndirs: [a}\n---\n").contains("line 4"));
+    }
+
+    #[test]
+    fn aliases_cannot_multiply_front_matter() {
+        let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9));
+        let bomb = format!("---\na0: &a0 x\n{}dirs: *a11\n---\n", (1..12).map(level).collect::<String>());
+        assert!(description(&bomb).contains("(10000)"));
     }
 
     #[test]

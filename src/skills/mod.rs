@@ -32,7 +32,6 @@ pub fn commands(config: &Config, root: &Path) -> Vec<SlashCommand> {
 /// The note that `/name` adds to a prompt, or `None` if no skill has that name.
 pub fn invoke(config: &Config, root: &Path, name: &str) -> Option<Result<String>> {
     let skill = Catalog::scan(config, root).skills.into_iter().find(|skill| skill.name == name)?;
-    Usage::of(&config.folders).count(name);
     let folder = skill.folder.display();
     let text = catalog::read(&skill.file()).with_context(|| format!("cannot read the skill in {folder}"));
     Some(text.and_then(|text| {

@@ -1,6 +1,7 @@
 //! A session's view of the skills: the index, the hints, the reminder, and which skill files the model has read.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -17,7 +18,7 @@ use crate::protocol::{Mode, Severity};
 use crate::seam::Request;
 use crate::skills::{self, Catalog, Shelf, Skill, Usage};
 use crate::tools::Kit;
-use crate::workspace::Access;
+use crate::workspace::{Access, in_thread};
 
 const REMINDER: &str = "If you have learnt a procedure worth reusing, save it with skill_write.";
 const MAX_FAULTS_SHOWN: usize = 5;
@@ -69,6 +70,17 @@ impl SkillGuide {
         self.steps.store(0, Ordering::Relaxed);
     }
 
+    /// Records that the model has been given the skill of this name, if there is one.
+    async fn note_use(&self, name: &str) {
+        if self.skills.lock().iter().any(|skill| skill.name == name) {
+            self.known.lock().insert(name.to_owned());
+            if self.kit.saved {
+                let (usage, name) = (Usage::of(&self.kit.config.folders), name.to_owned());
+                in_thread(move || usage.count(&name)).await;
+            }
+        }
+    }
+
     async fn hints(&self, prompt: &str) -> Option<String> {
         let (skills, most) = (self.skills.lock().clone(), self.kit.config.settings.extensions.skills.hints);
         if skills.is_empty() || most == 0 {
@@ -76,7 +88,7 @@ impl SkillGuide {
         }
         let prompt = prompt.to_owned();
         let search = move || skills::matching(&skills, &prompt, most).into_iter().cloned().collect();
-        let mut found: Vec<Skill> = tokio::task::spawn_blocking(search).await.ok()?;
+        let mut found: Vec<Skill> = in_thread(search).await;
         found.retain(|skill| self.known.lock().insert(skill.name.clone()));
         let line = |skill: &Skill| format!("\n- {}: {}", self.kit.workspace.display(&skill.file()), skill.description);
         (!found.is_empty()).then(|| format!("Skills that may apply:{}", found.iter().map(line).collect::<String>()))
@@ -97,7 +109,12 @@ impl SkillGuide {
 impl Hook for SkillGuide {
     async fn before_request(&self, request: Request<'_>) -> Result<Option<String>> {
         let hints = match new_prompt(request) {
-            Some(prompt) => self.hints(prompt).await,
+            Some(prompt) => {
+                if let Some(command) = prompt.split_whitespace().next().and_then(|word| word.strip_prefix('/')) {
+                    self.note_use(command).await;
+                }
+                self.hints(prompt).await
+            }
             None => None,
         };
         Ok(hints.into_iter().chain(self.reminder(request)).reduce(|hints, reminder| format!("{hints}\n{reminder}")))
@@ -110,16 +127,10 @@ impl Hook for SkillGuide {
         let Some(Ok(file)) = path.map(|path| self.kit.workspace.resolve(path, Access::Read)) else { return Ok(None) };
         let is_main = |path: &&str| path.ends_with(skills::FILE);
         let folder = path.filter(is_main).and_then(|path| Path::new(path).parent()?.file_name());
-        let name =
-            self.skills.lock().iter().map(|skill| &skill.name).find(|name| folder == Some(name.as_ref())).cloned();
         if self.seen.lock().insert(file)
-            && let Some(name) = name
+            && let Some(name) = folder.and_then(OsStr::to_str)
         {
-            self.known.lock().insert(name.clone());
-            if self.kit.saved {
-                let usage = Usage::of(&self.kit.config.folders);
-                tokio::task::spawn_blocking(move || usage.count(&name)).await?;
-            }
+            self.note_use(name).await;
         }
         Ok(None)
     }
@@ -136,7 +147,7 @@ async fn scan(kit: &Arc<Kit>) -> Catalog {
         }
         catalog
     };
-    tokio::task::spawn_blocking(work).await.unwrap_or_default()
+    in_thread(work).await
 }
 
 fn report(kit: &Kit, faults: &[String]) {

@@ -1,6 +1,6 @@
 //! `skill_write`: creates, patches, deletes and moves skills.
 //!
-//! A change is checked whole before the user sees it, and lands as one proposal that is always put to them.
+//! A change is checked whole before the user sees it, and is always put to them, as one decision.
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -59,12 +59,12 @@ async fn run(guide: Arc<SkillGuide>, arguments: Arguments, call: Call) -> Result
     let name = arguments.name.clone();
     let proposal = before.plan(arguments).await?;
     let files: Vec<_> = proposal.drafts.iter().map(|draft| draft.path.clone()).collect();
-    let report = guide.kit.edits.propose(Proposal { always_ask: true, ..proposal }, &call).await?;
+    let report = guide.kit.edits.propose(Proposal { always_ask: true, indivisible: true, ..proposal }, &call).await?;
     guide.wrote(files);
     if let Ok(skill) = before.find(&name) {
         skill.remove_empty_folders();
     }
-    // The user may have accepted only some of the hunks.
+    // The change was merged with whatever the user typed meanwhile.
     let broken = guide.rescan().await.faults.into_iter().filter(|fault| !faults.contains(fault));
     Ok(broken.fold(report, |report, fault| format!("{report}\nWhat landed is not a valid skill. {fault}")))
 }

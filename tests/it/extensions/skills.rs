@@ -1,7 +1,7 @@
 //! Finding skills, offering them, and `skill_write`.
 
 use pilcrow::protocol::method::CommandList;
-use pilcrow::protocol::{Decision, Mode};
+use pilcrow::protocol::{Decision, Mode, NewParams};
 
 use super::*;
 
@@ -142,6 +142,16 @@ fn a_skill_runs_as_a_slash_command() {
 }
 
 #[test]
+fn running_a_skill_counts_as_a_use_only_in_a_session_that_is_saved() {
+    for saved in [false, true] {
+        let mut t = with_release().start();
+        t.new_session(NewParams { unsaved: !saved, ..NewParams::default() });
+        chat(&mut t, "/release");
+        assert_eq!(t.exists("../home/skill-uses.json"), saved);
+    }
+}
+
+#[test]
 fn a_new_skill_is_reviewed_even_in_auto_mode() {
     let create = json!({"action": "create", "name": "ops/deploy", "content": skill("deploy", "Ship it")});
     let mut t = Setup::new().mode(Mode::Auto).start();
@@ -183,6 +193,24 @@ fn a_patch_needs_a_read_must_stay_valid_and_keeps_line_ends() {
     assert_eq!(t.read(RELEASE), before);
     assert!(write(&mut t, patch("---\nSteps", "---\nFirst.\nSteps")).ok);
     assert_eq!(t.read(RELEASE), before.replace("Steps", "First.\r\nSteps"));
+}
+
+#[test]
+fn accepting_one_hunk_of_a_change_to_a_skill_lands_all_of_it() {
+    let mut t = with_release().file("../home/skills/ops/release/notes.md", "notes").start();
+    read(&mut t, RELEASE);
+    let (old, new) = (skill("release", "Tag and publish a version"), skill("release", "Tag").replace("Steps", "Ways"));
+    let patch = json!({"action": "patch", "name": "release", "old_text": old, "content": new});
+    let relocate = json!({"action": "move", "name": "release", "to": "release"});
+    for (arguments, path) in [(patch, RELEASE), (relocate, "../home/skills/release/SKILL.md")] {
+        t.model.push([call("skill_write", arguments), say("Done.")]);
+        t.send("Go");
+        let approval = t.approval();
+        t.answer_hunks(&approval, Decision::Accept, &[0]);
+        t.finish().done();
+        assert_eq!(t.read(path), new);
+    }
+    assert_eq!(t.sh("cd ../home/skills; find . -type f | sort"), "./release/SKILL.md\n./release/notes.md\n");
 }
 
 #[test]
