@@ -1,48 +1,53 @@
-//! What a command costs through the real server: a round, the sandbox, change tracking, a flood and a cancel.
+//! What a command costs through the real server: a round, a flood and a cancel. `search` has what grows with the
+//! repository.
 
 #[path = "../tests/it/harness/mod.rs"]
 #[allow(unused_imports, reason = "the benchmark uses a part of the harness")]
 mod harness;
+mod support;
 
 use std::time::{Duration, Instant};
 
 use harness::*;
 use pilcrow::protocol::{EventKind, Mode};
+use support::{median, row, status, timed};
 
 const ROUNDS: u32 = 20;
-const REPEATS: usize = 7;
+const RUNS: usize = 7;
 
 fn main() {
-    let place = Setup::new();
-    let shell = median(|| timed(|| drop(place.command("bash").args(["-c", "echo"]).output().unwrap())));
-    println!("bash -c echo, alone: {shell:.2?}\n");
-    println!("One round of `echo`, with change tracking. \"added\" is all that it costs beyond bash alone.");
-    println!("{:>7} {:>8} {:>10} {:>10} {:>10}", "files", "sandbox", "first", "round", "added");
-    for files in [100, 20_000] {
-        let setup = repository(files);
-        for sandbox in [false, true] {
-            let mut t = setup.clone().setting("sandbox", sandbox).start();
-            t.model.keep_only_latest();
-            t.session();
-            let first = rounds(&mut t, 1);
-            let round = median(|| {
-                // A session of its own, so that the length of the conversation is not what is measured.
-                t.new_session(Default::default());
-                rounds(&mut t, 1);
-                rounds(&mut t, ROUNDS)
-            });
-            println!("{files:>7} {sandbox:>8} {first:>10.2?} {round:>10.2?} {:>10.2?}", round.saturating_sub(shell));
-        }
+    println!("| in a repository of 100 files | |\n|---|---:|");
+    let setup = repository();
+    let alone = |line: &[&str]| {
+        median(RUNS, |_| {
+            timed(|| assert!(setup.command(line[0]).args(&line[1..]).output().unwrap().status.success())).0
+        })
+    };
+    row("`bash -c echo`, alone", [alone(&["bash", "-c", "echo"])]);
+    if cfg!(target_os = "linux") {
+        let line = "bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc bash -c echo";
+        row("the same in bubblewrap, alone", [alone(&Vec::from_iter(line.split(' ')))]);
     }
-    flood();
+    for (what, sandbox) in [("a round of it, with change tracking", false), ("the same in the sandbox", true)] {
+        let mut t = setup.clone().setting("sandbox", sandbox).start();
+        t.model.keep_only_latest();
+        let round = median(RUNS, |_| {
+            // A session of its own, so that the length of the conversation is not what is measured.
+            t.new_session(Default::default());
+            rounds(&mut t, 1);
+            rounds(&mut t, ROUNDS)
+        });
+        row(what, [round]);
+    }
     cancel();
+    flood();
 }
 
-/// A git repository with ten files to a folder, and a secret.
-fn repository(files: usize) -> Setup {
+/// Ten files to a folder, and a secret.
+fn repository() -> Setup {
     let setup = Setup::new().mode(Mode::Auto).file(".gitignore", ".env\n").file(".env", "TOKEN=dummy-41\n");
-    for file in 0..files {
-        setup.write(format!("src/{}/{}/{file}.rs", file / 500, file / 10), format!("fn f{file}() {{}}\n").repeat(100));
+    for file in 0..100 {
+        setup.write(format!("src/{}/{file}.rs", file / 10), format!("fn f{file}() {{}}\n").repeat(100));
     }
     setup.commit();
     setup
@@ -67,16 +72,15 @@ fn flood() {
     assert_has(&turn.outcomes()[0].output, "of 10000000000 bytes");
     let pieces =
         turn.pick(|event| if let EventKind::ToolOutput { text, .. } = event { Some(text.len()) } else { None });
-    let status = std::fs::read_to_string(format!("/proc/{}/status", t.pid())).unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown").trim();
+    let peak = status(&mut t, "VmHWM") >> 10;
     let (events, streamed) = (pieces.len(), pieces.iter().sum::<usize>() / 1000);
-    println!("\n10 GB of output: {elapsed:.2?}, peak memory {peak}, {streamed} kB streamed in {events} events");
+    println!("\n10 GB of output: {elapsed:.2?}, peak memory {peak} MiB, {streamed} kB streamed in {events} events");
 }
 
 fn cancel() {
     let mut t = Setup::new().mode(Mode::Auto).setting("sandbox", false).start();
     for (kind, line) in [("obeys", "echo ready; sleep 60"), ("ignores", "trap '' TERM; echo ready; sleep 60")] {
-        let time = median(|| {
+        let time = median(RUNS, |_| {
             t.model.push([run(line)]);
             t.send("Go");
             t.wait_for_text("ready");
@@ -84,19 +88,8 @@ fn cancel() {
                 t.cancel();
                 t.finish();
             })
+            .0
         });
-        println!("cancel of a command that {kind} TERM: {time:.2?}");
+        row(&format!("cancel of a command that {kind} TERM"), [time]);
     }
-}
-
-fn timed(work: impl FnOnce()) -> Duration {
-    let start = Instant::now();
-    work();
-    start.elapsed()
-}
-
-fn median(measure: impl FnMut() -> Duration) -> Duration {
-    let mut times: Vec<_> = std::iter::repeat_with(measure).take(REPEATS).collect();
-    times.sort();
-    times[REPEATS / 2]
 }

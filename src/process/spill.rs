@@ -192,3 +192,25 @@ impl Bounded {
 fn last(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_files_make_room_for_new_ones_and_all_go_with_the_session() {
+        let spill = Spill::new();
+        let files: Vec<_> = (0..=MAX_FILES).map(|_| spill.keep("text").unwrap()).collect();
+        assert!(!files[0].exists() && files[1].exists());
+        drop(spill);
+        assert!(!files[1].exists());
+    }
+
+    #[test]
+    fn a_cut_splits_no_character_and_the_file_has_it_all() {
+        let (spill, text) = (Spill::new(), "😀".repeat(20_000));
+        let cut = spill.bound(text.clone());
+        assert!(cut.len() < 31_000 && cut.starts_with('😀') && cut.ends_with('😀'));
+        assert_eq!(fs::read_to_string(spill.folder().join("1.txt")).unwrap(), text);
+    }
+}

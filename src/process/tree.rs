@@ -46,10 +46,11 @@ impl Tree {
         let _ = kill_process_group(group, Signal::TERM);
         // A thread, because this must also work while the runtime shuts down.
         let finishing = thread::Builder::new().name("end-tree".into()).spawn(move || {
-            label.signal_strays(group, Signal::TERM);
-            thread::sleep(GRACE);
-            let _ = kill_process_group(group, Signal::KILL);
-            label.signal_strays(group, Signal::KILL);
+            if label.signal_strays(group, Signal::TERM) || test_kill_process_group(group).is_ok() {
+                thread::sleep(GRACE);
+                let _ = kill_process_group(group, Signal::KILL);
+                label.signal_strays(group, Signal::KILL);
+            }
             watchdog::forget(group);
         });
         if finishing.is_err() {
@@ -81,8 +82,10 @@ impl Label {
         &self.0
     }
 
-    /// Signals the processes that carry this label but have left `group`, and the groups that they lead.
-    fn signal_strays(&self, group: Pid, signal: Signal) {
+    /// Signals the processes that carry this label but have left `group`, and the groups that they lead. Returns
+    /// whether there were any.
+    fn signal_strays(&self, group: Pid, signal: Signal) -> bool {
+        let mut found = false;
         let entry = format!("{}={}\0", Self::VARIABLE, self.0);
         for process in fs::read_dir("/proc").into_iter().flatten().flatten() {
             if let Some(pid) = process.file_name().to_str().and_then(|name| Pid::from_raw(name.parse().ok()?))
@@ -91,7 +94,9 @@ impl Label {
                 && getpgid(Some(pid)) != Ok(group)
             {
                 let _ = kill_process_group(pid, signal).or_else(|_| kill_process(pid, signal));
+                found = true;
             }
         }
+        found
     }
 }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use rustix::fs::FileType;
+
 use super::file::{Content, Gap};
 use super::git::{self, Blobs};
 use super::tree::{Difference, Origin, Version};
@@ -60,6 +62,9 @@ impl Claims {
 
     /// Reads the content of what is claimed, up to the caps.
     pub fn settle(&mut self, workspace: &Workspace) -> Changes {
+        for (path, _) in self.steps.iter().filter(|(_, steps)| steps.iter().any(Step::changes_permissions)) {
+            self.gaps.entry(Gap::Mode).or_default().push(path.clone());
+        }
         let steps = std::mem::take(&mut self.steps).into_iter();
         let steps = steps.flat_map(|(path, steps)| steps.into_iter().map(move |step| (path.clone(), step)));
         let (mut count, mut bytes) = (0, 0);
@@ -84,7 +89,7 @@ impl Claims {
         for (path, step, gap) in checked {
             match gap.map_or_else(|| step.contents(&blobs), Err) {
                 Ok(Some((before, after))) => {
-                    let mode = step.before.map(|version| version.stamp.mode & 0o7777);
+                    let mode = step.before.map(|version| version.stamp.permissions());
                     files.push(Change { path, before, after, mode });
                 }
                 Ok(None) => {}
@@ -131,6 +136,14 @@ impl Step {
         })
     }
 
+    fn changes_permissions(&self) -> bool {
+        let of_file = |version: &Option<Arc<Version>>| {
+            let stamp = version.as_ref()?.stamp;
+            (stamp.kind() == FileType::RegularFile).then(|| stamp.permissions())
+        };
+        self.saved.is_none() && of_file(&self.before).zip(of_file(&self.after)).is_some_and(|(old, new)| old != new)
+    }
+
     /// With no content to compare, a file that only got a new mode or another name is taken to be the same.
     fn may_differ(&self) -> bool {
         let outline = |version: &Version| (version.stamp.inode, version.stamp.size, version.stamp.modified);
@@ -170,6 +183,7 @@ fn explain(gap: Gap, caps: &Caps) -> String {
         }
         Gap::Unreadable => "could not be read".to_owned(),
         Gap::Link => "symbolic link".to_owned(),
+        Gap::Mode => "the permissions only".to_owned(),
         Gap::Lost => "git no longer holds the old content".to_owned(),
         Gap::Arrived => "moved in from an ignored or outside place".to_owned(),
         Gap::MayReplace => "new, and may hold what a deleted file held".to_owned(),

@@ -1,11 +1,13 @@
 //! One file at one moment.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use rustix::fs::{FileType, Mode, OFlags, Stat};
+use rustix::fs::{AtFlags, FileType, Mode, OFlags, Stat};
 
 use super::copies::Copy;
 use super::git::Blob;
@@ -45,6 +47,7 @@ pub(super) enum Gap {
     TooLate,
     Unreadable,
     Link,
+    Mode,
     Lost,
     Arrived,
     MayReplace,
@@ -62,6 +65,15 @@ impl Stamp {
             modified: nanoseconds(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
             changed: nanoseconds(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
         }
+    }
+
+    /// That of an entry in an open folder. A link is not followed.
+    pub fn at(folder: &OwnedFd, name: &OsStr) -> rustix::io::Result<Self> {
+        Ok(Self::of(&rustix::fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?))
+    }
+
+    pub fn permissions(&self) -> u32 {
+        self.mode & 0o7777
     }
 
     pub fn kind(&self) -> FileType {
@@ -85,6 +97,14 @@ impl Stamp {
         file.take(self.size).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
+}
+
+/// Fails if a link has taken the folder's place.
+pub(super) fn open_folder(path: &Path) -> rustix::io::Result<(OwnedFd, Stamp)> {
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    let open = rustix::fs::open(path, flags, Mode::empty())?;
+    let stamp = Stamp::of(&rustix::fs::fstat(&open)?);
+    Ok((open, stamp))
 }
 
 /// Whether a time from the file system's clock is before one from the system's.

@@ -24,31 +24,48 @@ pub(super) struct Blob {
     id: Box<str>,
 }
 
-/// For each of `files`, which are under `folder`, the blob with the same bytes if the index names one.
-pub(super) fn find(folder: &Path, files: &[(&Path, Stamp)]) -> Option<Vec<Option<Blob>>> {
-    let index = git(folder, &["rev-parse", "--git-path", "index"], b"")?;
-    // Taken first: an index that is replaced meanwhile then only seems older than it is.
-    let written = Stamp::of(&rustix::fs::stat(folder.join(OsStr::from_bytes(index.trim_ascii_end()))).ok()?).modified;
-    let listing = git(folder, &["ls-files", "-z", "--stage", "--debug", "--", UNCONVERTED], b"")?;
-    let entries = parse_index(&listing)?;
+/// The files under one folder for which git's index names a blob with the same bytes, as they were when it was written.
+pub(super) struct Index {
+    folder: Arc<Path>,
+    /// By path from the folder.
+    entries: HashMap<Box<OsStr>, Entry>,
+}
 
-    let ids = Vec::from_iter(files.iter().map(|(path, stamp)| {
-        let entry = entries.get(path.strip_prefix(folder).ok()?.as_os_str())?;
-        // A file from the tick in which the index was written may have changed again, unseen.
-        let unchanged = (entry.modified, entry.changed, entry.size) == (stamp.modified, stamp.changed, stamp.size)
-            && entry.inode == stamp.inode as u32
-            && stamp.changed.max(stamp.modified) < written;
-        unchanged.then_some(entry.id)
-    }));
-    let asked: String = ids.iter().flatten().flat_map(|id| [id, "\n"]).collect();
-    let sizes = git(folder, &["cat-file", "--batch-check=%(objectsize)", "--buffer"], asked.as_bytes())?;
-    let mut sizes = str::from_utf8(&sizes).ok()?.lines();
-    let folder = Arc::<Path>::from(folder);
-    let blobs = ids.iter().zip(files).map(|(id, (_, stamp))| {
-        let id = (*id)?;
-        (sizes.next()?.parse() == Ok(stamp.size)).then(|| Blob { folder: folder.clone(), id: id.into() })
-    });
-    Some(blobs.collect())
+struct Entry {
+    id: Box<str>,
+    changed: i64,
+    modified: i64,
+    inode: u32,
+    size: u64,
+}
+
+impl Index {
+    /// Each path that is `wanted` costs a look into git's objects.
+    pub fn read(folder: &Path, wanted: &dyn Fn(&OsStr) -> bool) -> Option<Self> {
+        let index = git(folder, &["rev-parse", "--git-path", "index"], b"")?;
+        // Taken first: an index that is replaced meanwhile then only seems older than it is.
+        let index = rustix::fs::stat(folder.join(OsStr::from_bytes(index.trim_ascii_end()))).ok()?;
+        let written = Stamp::of(&index).modified;
+        let listing = git(folder, &["ls-files", "-z", "--stage", "--debug", "--", UNCONVERTED], b"")?;
+        let mut entries = parse_index(&listing)?;
+        // A file from the tick in which the index was written may have changed again, unseen. One with no time was
+        // never checked out.
+        entries.retain(|(path, it)| it.modified != 0 && it.changed.max(it.modified) < written && wanted(path));
+
+        let asked: String = entries.iter().flat_map(|(_, entry)| [&entry.id, "\n"]).collect();
+        let sizes = git(folder, &["cat-file", "--batch-check=%(objectsize)", "--buffer"], asked.as_bytes())?;
+        let sized = entries.into_iter().zip(str::from_utf8(&sizes).ok()?.lines());
+        let exact = sized.filter(|((_, entry), size)| size.parse() == Ok(entry.size));
+        Some(Self { folder: folder.into(), entries: exact.map(|((path, entry), _)| (path.into(), entry)).collect() })
+    }
+
+    /// The blob of a file, if that is still as the index saw it.
+    pub fn take(&mut self, path: &Path, stamp: Stamp) -> Option<Blob> {
+        let Entry { id, changed, modified, inode, size } =
+            self.entries.remove(path.strip_prefix(&self.folder).ok()?.as_os_str())?;
+        ((modified, changed, size, inode) == (stamp.modified, stamp.changed, stamp.size, stamp.inode as u32))
+            .then(|| Blob { folder: self.folder.clone(), id })
+    }
 }
 
 /// The bytes of blobs, by id, with one process a repository. Those that git has lost are left out.
@@ -84,17 +101,9 @@ impl Blobs {
     }
 }
 
-struct IndexEntry<'a> {
-    id: &'a str,
-    changed: i64,
-    modified: i64,
-    inode: u32,
-    size: u64,
-}
-
 /// Each entry is `MODE ID STAGE\tPATH\0` and five indented lines of `name: number` pairs.
-fn parse_index(mut listing: &[u8]) -> Option<HashMap<&OsStr, IndexEntry<'_>>> {
-    let mut entries = HashMap::new();
+fn parse_index(mut listing: &[u8]) -> Option<Vec<(&OsStr, Entry)>> {
+    let mut entries = Vec::new();
     while !listing.is_empty() {
         let (head, rest) = listing.split_at(memchr::memchr(b'\t', listing)?);
         let (path, rest) = rest[1..].split_at(memchr::memchr(0, &rest[1..])?);
@@ -108,14 +117,14 @@ fn parse_index(mut listing: &[u8]) -> Option<HashMap<&OsStr, IndexEntry<'_>>> {
             let (seconds, fraction) = text.split_once(':')?;
             Some(nanoseconds(seconds.parse().ok()?, fraction.parse().ok()?))
         };
-        let entry = IndexEntry {
-            id: str::from_utf8(head).ok()?.split(' ').nth(1)?,
+        let entry = Entry {
+            id: str::from_utf8(head).ok()?.split(' ').nth(1)?.into(),
             changed: time(field("ctime:")?)?,
             modified: time(field("mtime:")?)?,
             inode: field("ino:")?.parse().ok()?,
             size: field("size:")?.parse().ok()?,
         };
-        entries.insert(OsStr::from_bytes(path), entry);
+        entries.push((OsStr::from_bytes(path), entry));
     }
     Some(entries)
 }

@@ -11,7 +11,7 @@ mod claims;
 mod copies;
 mod file;
 mod git;
-mod notify;
+pub(crate) mod notify;
 mod tree;
 
 use std::path::{Path, PathBuf};
@@ -115,6 +115,14 @@ impl Tracker {
             tree.left_out = folders.iter().filter_map(|folder| paths::follow_links(folder).ok()).collect();
         }
         self
+    }
+
+    /// Takes the first look, which is by far the longest, ahead of a command that is likely to come.
+    pub async fn prepare(&self) {
+        // What fails now fails again for the command, which reports it.
+        _ = self
+            .with_state(|state| if state.tree.as_ref().is_ok_and(Tree::is_new) { state.look() } else { Ok(()) })
+            .await;
     }
 
     /// Call this just before a command starts.

@@ -5,22 +5,34 @@
 //! prompt, so there every folder gets a look.
 
 use std::collections::HashSet;
-use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::fd::OwnedFd;
+use std::path::Path;
 
 /// Stands for one folder in events.
-pub(super) type Watch = i32;
+pub(crate) type Watch = i32;
+
+/// What a folder is watched for.
+#[derive(Clone, Copy)]
+pub(crate) enum Interest {
+    /// Entries that come and go.
+    Names,
+    /// Those, and writes to its files.
+    Contents,
+}
 
 #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-pub(super) struct Notifier {
+pub(crate) struct Notifier {
     queue: OwnedFd,
+    interest: Interest,
     watches: HashSet<Watch>,
+    /// It adds no watch once the whole server has this many.
     most: usize,
 }
 
 #[cfg(target_os = "linux")]
 mod linux {
     use std::mem::MaybeUninit;
-    use std::os::fd::AsRawFd;
+    use std::sync::atomic::{AtomicUsize, Ordering};
 
     use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
     use rustix::io::Errno;
@@ -31,27 +43,37 @@ mod linux {
     const LOCAL: [u32; 8] =
         [0xef53, 0x5846_5342, 0x9123_683e, 0x0102_1994, 0x794c_7630, 0x2fc1_2fc1, 0xf2f5_2010, 0xca45_1a4e];
 
-    /// A write through a memory map shows only as `CLOSE_WRITE`.
-    const EVENTS: WatchFlags =
-        WatchFlags::ALL_EVENTS.difference(WatchFlags::ACCESS.union(WatchFlags::OPEN).union(WatchFlags::CLOSE_NOWRITE));
+    /// The watches of all sessions.
+    static IN_USE: AtomicUsize = AtomicUsize::new(0);
 
     impl Notifier {
-        pub fn new() -> Option<Self> {
+        pub fn new(interest: Interest) -> Option<Self> {
             let allowed = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches").ok()?;
-            // The user's editor needs watches too.
-            let most = allowed.trim().parse::<usize>().ok()? / 4;
+            // The user's editor needs watches too, and a watch on names saves the least.
+            let most = allowed.trim().parse::<usize>().ok()?
+                / match interest {
+                    Interest::Names => 6,
+                    Interest::Contents => 4,
+                };
             let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-            Some(Self { queue, watches: HashSet::new(), most })
+            Some(Self { queue, interest, watches: HashSet::new(), most })
         }
 
-        /// Watches an open folder, if every change to it would be reported.
-        pub fn watch(&mut self, folder: BorrowedFd) -> Option<Watch> {
-            if self.watches.len() >= self.most || !LOCAL.contains(&(rustix::fs::fstatfs(folder).ok()?.f_type as u32)) {
+        /// Watches a folder, if every change to it would be reported. Call this before reading the folder.
+        pub fn watch(&mut self, folder: &Path) -> Option<Watch> {
+            if IN_USE.load(Ordering::Relaxed) >= self.most
+                || !LOCAL.contains(&(rustix::fs::statfs(folder).ok()?.f_type as u32))
+            {
                 return None;
             }
-            let watch =
-                inotify::add_watch(&self.queue, format!("/proc/self/fd/{}", folder.as_raw_fd()), EVENTS).ok()?;
-            self.watches.insert(watch);
+            let mut events = WatchFlags::ALL_EVENTS - WatchFlags::ACCESS - WatchFlags::OPEN - WatchFlags::CLOSE_NOWRITE;
+            if let Interest::Names = self.interest {
+                // A write through a memory map shows only as `CLOSE_WRITE`.
+                events -= WatchFlags::MODIFY | WatchFlags::CLOSE_WRITE;
+            }
+            let flags = events | WatchFlags::ONLYDIR | WatchFlags::DONT_FOLLOW;
+            let watch = inotify::add_watch(&self.queue, folder, flags).ok()?;
+            IN_USE.fetch_add(self.watches.insert(watch).into(), Ordering::Relaxed);
             Some(watch)
         }
 
@@ -67,7 +89,7 @@ mod linux {
                         overflowed |= event.events().contains(ReadFlags::QUEUE_OVERFLOW);
                         stirred.insert(event.wd());
                         if event.events().contains(ReadFlags::IGNORED) {
-                            self.watches.remove(&event.wd());
+                            IN_USE.fetch_sub(self.watches.remove(&event.wd()).into(), Ordering::Relaxed);
                         }
                     }
                     Err(error) => return (error == Errno::AGAIN && !overflowed).then_some(stirred),
@@ -75,15 +97,21 @@ mod linux {
             }
         }
     }
+
+    impl Drop for Notifier {
+        fn drop(&mut self) {
+            IN_USE.fetch_sub(self.watches.len(), Ordering::Relaxed);
+        }
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
 impl Notifier {
-    pub fn new() -> Option<Self> {
+    pub fn new(_: Interest) -> Option<Self> {
         None
     }
 
-    pub fn watch(&mut self, _: BorrowedFd) -> Option<Watch> {
+    pub fn watch(&mut self, _: &Path) -> Option<Watch> {
         None
     }
 

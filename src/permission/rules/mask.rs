@@ -2,25 +2,23 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
-use std::io::Read;
 use std::ops::Bound;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-use regex::{Captures, Regex, RegexBuilder};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+use parking_lot::{Mutex, MutexGuard};
 
-use super::secret_values::{self, Secret};
-use super::survey::{Reach, Stamp, Survey};
-use crate::workspace::{Workspace, offload};
+use super::secret_values::{self, Secret, read_start};
+use super::survey::{self, Reach, Stamp, Survey};
+use crate::workspace::{Workspace, in_thread};
 
 /// Shorter keys are stand-ins for servers that need none, such as `ollama`.
 const MIN_KEY_BYTES: usize = 8;
 const MAX_FILES: usize = 1000;
-const MAX_FILE_BYTES: u64 = 256 << 10;
-const MAX_SECRETS: usize = 5000;
+/// For all secrets together. The search for them takes some 50 bytes of memory for each.
+const MAX_TOTAL_BYTES: usize = 1 << 20;
 const MAX_SECRET_BYTES: usize = 4096;
 /// How many denied files are checked before every tool result.
 const NEAR_FILES: usize = 16;
@@ -34,6 +32,8 @@ struct Shared {
     workspace: Arc<Workspace>,
     /// Held for a whole update, so the runtime's thread only ever tries it.
     sources: Mutex<Sources>,
+    /// Held while secrets are added to a copy of `secrets`, which is itself locked only for a moment.
+    learning: Mutex<()>,
     secrets: Mutex<Arc<Secrets>>,
 }
 
@@ -45,12 +45,13 @@ struct Sources {
     updated: Option<Instant>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Secrets {
     /// Each text to look for, and how much of it is left in place.
     texts: BTreeMap<String, usize>,
     longest: usize,
-    pattern: std::sync::OnceLock<Regex>,
+    bytes: usize,
+    pattern: OnceLock<AhoCorasick>,
 }
 
 impl Mask {
@@ -58,32 +59,48 @@ impl Mask {
     pub const MARK: &str = concat!("[masked", " secret]");
 
     /// `keys` are the values of the provider keys. Nothing is read until the first refresh.
-    pub fn new(keys: Vec<String>, workspace: Arc<Workspace>) -> Self {
+    pub(crate) fn new(keys: Vec<String>, workspace: Arc<Workspace>) -> Self {
         let keys = keys.iter().map(|key| key.trim()).filter(|key| key.len() >= MIN_KEY_BYTES).map(Secret::whole);
-        let secrets = Mutex::new(Arc::new(Secrets::default().with(keys)));
-        Self(Arc::new(Shared { workspace, sources: Mutex::default(), secrets }))
+        let secrets = Mutex::new(Arc::new(Secrets::from_iter(keys)));
+        Self(Arc::new(Shared { workspace, sources: Mutex::default(), learning: Mutex::default(), secrets }))
     }
 
     /// Learns of new secrets. It costs a few `stat` calls if nothing has changed.
-    pub async fn refresh(&self) {
+    pub(crate) async fn refresh(&self) {
         let needed = self.0.sources.try_lock().map_or(Some(Reach::All), |sources| sources.update_needed());
         if let Some(reach) = needed {
             self.update(reach).await;
         }
     }
 
-    /// Looks through the whole workspace, and returns its denied files and folders.
-    pub async fn denied_paths(&self) -> Vec<PathBuf> {
-        self.update(Reach::All).await
+    /// Learns only of the secrets at the top of each workspace folder, which takes no walk.
+    pub async fn refresh_nearby(&self) {
+        let shared = self.0.clone();
+        in_thread(move || shared.learn(&survey::top_files(&shared.workspace))).await;
     }
 
-    async fn update(&self, reach: Reach) -> Vec<PathBuf> {
+    /// Refreshes before a command. It could print a denied file from anywhere, among the packages too.
+    pub(crate) async fn refresh_for_command(&self) {
+        if self.0.sources.try_lock().is_some_and(|sources| sources.survey.covers_generated()) {
+            self.refresh().await;
+        } else {
+            self.update(Reach::Generated).await;
+        }
+    }
+
+    /// Looks through the whole workspace, and returns its denied files and folders.
+    pub(crate) async fn denied_paths(&self) -> Vec<PathBuf> {
         let shared = self.0.clone();
-        offload(usize::MAX, move || shared.update(reach)).await
+        in_thread(move || shared.update(Reach::Generated).survey.cover()).await
+    }
+
+    async fn update(&self, reach: Reach) {
+        let shared = self.0.clone();
+        in_thread(move || drop(shared.update(reach))).await;
     }
 
     /// Masks the secrets known at the last refresh.
-    pub fn apply(&self, text: String) -> String {
+    pub(crate) fn apply(&self, text: String) -> String {
         match self.secrets().apply(&text) {
             Cow::Owned(masked) => masked,
             Cow::Borrowed(_) => text,
@@ -91,7 +108,7 @@ impl Mask {
     }
 
     /// Takes from a stream's `pending` text all that is safe to show, and masks it. What stays may begin a secret.
-    pub fn release(&self, pending: &mut String) -> String {
+    pub(crate) fn release(&self, pending: &mut String) -> String {
         let held = pending.split_off(self.secrets().safe_length(pending));
         self.apply(std::mem::replace(pending, held))
     }
@@ -113,60 +130,72 @@ impl Sources {
 }
 
 impl Shared {
-    fn update(&self, reach: Reach) -> Vec<PathBuf> {
-        let sources = &mut *self.sources.lock();
-        sources.survey.update(&self.workspace, reach);
-        let known: HashMap<_, _> = sources.files.drain(..).collect();
-        let mut found = Vec::new();
-        for path in sources.survey.files().take(MAX_FILES) {
-            let stamp = Stamp::of(path);
-            if stamp.is_none() || known.get(path) != Some(&stamp) {
-                found.extend(secret_values::find(&read_start(path)));
+    fn update(&self, reach: Reach) -> MutexGuard<'_, Sources> {
+        let mut sources = self.sources.lock();
+        let Sources { survey, files, updated } = &mut *sources;
+        survey.update(&self.workspace, reach);
+        let known: HashMap<_, _> = files.drain(..).collect();
+        files.extend(survey.files().take(MAX_FILES).map(|path| (path.clone(), Stamp::of(path))));
+        let changed = files.iter().filter(|(path, stamp)| stamp.is_none() || known.get(path) != Some(stamp));
+        self.learn(changed.map(|(path, _)| path));
+        if reach != Reach::Near {
+            *updated = Some(Instant::now());
+        }
+        sources
+    }
+
+    fn learn<'a>(&self, files: impl IntoIterator<Item = &'a PathBuf>) {
+        let _alone = self.learning.lock();
+        let mut secrets = self.secrets.lock().clone();
+        for secret in files.into_iter().flat_map(|path| secret_values::find(&read_start(path))) {
+            if secrets.has_room_for(&secret) {
+                Arc::make_mut(&mut secrets).add(secret);
             }
-            sources.files.push((path.clone(), stamp));
         }
-        let secrets = self.secrets.lock().clone();
-        if found.iter().any(|secret| !secrets.texts.contains_key(&secret.text)) {
-            let secrets = secrets.with(found);
-            // Compiled here, off the runtime's thread.
-            secrets.pattern();
-            *self.secrets.lock() = Arc::new(secrets);
-        }
-        if reach == Reach::All {
-            sources.updated = Some(Instant::now());
-        }
-        sources.survey.cover()
+        // Built here, off the runtime's thread.
+        secrets.pattern();
+        *self.secrets.lock() = secrets;
     }
 }
 
-/// A file that cannot be read has no secrets that a command could print either.
-fn read_start(path: &Path) -> String {
-    let mut bytes = Vec::new();
-    let _ = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
-    encoding_rs::UTF_8.decode(&bytes).0.into_owned()
+impl FromIterator<Secret> for Secrets {
+    fn from_iter<T: IntoIterator<Item = Secret>>(all: T) -> Self {
+        let mut secrets = Self::default();
+        all.into_iter().for_each(|secret| secrets.add(secret));
+        secrets
+    }
 }
 
 impl Secrets {
-    fn with(&self, more: impl IntoIterator<Item = Secret>) -> Self {
-        let mut texts = self.texts.clone();
-        for secret in more.into_iter().filter(|secret| secret.text.len() <= MAX_SECRET_BYTES) {
-            if texts.len() < MAX_SECRETS {
-                texts.insert(secret.text, secret.shown);
-            }
-        }
-        Self { longest: texts.keys().map(String::len).max().unwrap_or(0), texts, ..Self::default() }
+    /// Whether it is new, and within the limits.
+    fn has_room_for(&self, Secret { text, .. }: &Secret) -> bool {
+        text.len() <= MAX_SECRET_BYTES && self.bytes + text.len() <= MAX_TOTAL_BYTES && !self.texts.contains_key(text)
     }
 
-    fn pattern(&self) -> Option<&Regex> {
-        // In reverse order, a secret comes before any that it starts with, so the longer one is matched.
-        let any = || self.texts.keys().rev().map(|text| regex::escape(text)).collect::<Vec<_>>().join("|");
-        let compile = || RegexBuilder::new(&any()).size_limit(usize::MAX).build().expect("escaped text is valid");
-        (!self.texts.is_empty()).then(|| self.pattern.get_or_init(compile))
+    fn add(&mut self, Secret { text, shown }: Secret) {
+        self.longest = self.longest.max(text.len());
+        self.bytes += text.len();
+        self.texts.insert(text, shown);
+        self.pattern.take();
+    }
+
+    fn pattern(&self) -> Option<&AhoCorasick> {
+        let build = || {
+            let mut builder = AhoCorasick::builder();
+            builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
+            builder.build(self.texts.keys()).expect("the secrets are far below its limits")
+        };
+        (!self.texts.is_empty()).then(|| self.pattern.get_or_init(build))
     }
 
     fn apply<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let masked = |found: &Captures| format!("{}{}", &found[0][..self.texts[&found[0]]], Mask::MARK);
-        self.pattern().map_or(Cow::Borrowed(text), |pattern| pattern.replace_all(text, masked))
+        let Some(pattern) = self.pattern().filter(|pattern| pattern.is_match(text)) else { return text.into() };
+        let mut masked = String::new();
+        pattern.replace_all_with(text, &mut masked, |_, secret, masked| {
+            masked.extend([&secret[..self.texts[secret]], Mask::MARK]);
+            true
+        });
+        masked.into()
     }
 
     /// How much of `text` can be masked without knowing what follows it.
@@ -188,7 +217,7 @@ mod tests {
 
     #[test]
     fn a_stream_is_masked_alike_however_it_is_split() {
-        let secrets = Secrets::default().with(["dummy-41", "dummy-41-long", "41é-other"].map(Secret::whole));
+        let secrets = Secrets::from_iter(["dummy-41", "dummy-41-long", "41é-other"].map(Secret::whole));
         let text = "a dummy-41 b dummy-41-long dummy-4 41é-other dummy-41é";
         let characters: Vec<char> = text.chars().collect();
         for size in 1..characters.len() {

@@ -7,7 +7,7 @@ mod secret_values;
 mod shell;
 mod survey;
 
-pub use allowlist::Allowlist;
-pub use grants::Grants;
+pub(crate) use allowlist::Allowlist;
+pub(crate) use grants::Grants;
 pub use mask::Mask;
 pub use shell::plain_words;

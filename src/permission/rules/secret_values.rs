@@ -2,9 +2,15 @@
 //!
 //! A value is masked in every tool result, source files included, so `DEBUG=true` and `PORT=3000` must be left alone.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rustix::fs::{Mode, OFlags};
+
+const MAX_FILE_BYTES: u64 = 256 << 10;
 
 /// Endings of names whose value is a secret.
 const SECRET_NAMES: &[&str] =
@@ -24,6 +30,16 @@ pub(super) struct Secret {
     pub shown: usize,
 }
 
+/// A file that cannot be read has no secrets that a command could print either.
+pub(super) fn read_start(path: &Path) -> String {
+    let mut bytes = Vec::new();
+    // A command may have put a pipe in its place.
+    if let Ok(file) = rustix::fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()) {
+        let _ = File::from(file).take(MAX_FILE_BYTES).read_to_end(&mut bytes);
+    }
+    encoding_rs::UTF_8.decode(&bytes).0.into_owned()
+}
+
 pub(super) fn find(file: &str) -> Vec<Secret> {
     let [pair, login] = &*PATTERNS;
     let mut secrets = Vec::new();
@@ -38,14 +54,15 @@ pub(super) fn find(file: &str) -> Vec<Secret> {
         } else {
             // A URL's query and a connection string hold pairs of their own.
             for part in [line].into_iter().chain(line.split(['?', '&', ';']).skip(1)) {
-                for found in pair.captures_iter(part).filter(|found| is_secret_name(&found[1])) {
+                let pairs = pair.captures_iter(part).filter(|found| is_secret_name(&found[1]));
+                for (index, found) in pairs.enumerate() {
                     let value = found.iter().skip(2).flatten().next().expect("one form of value matched");
                     let name = &part[found.get_match().start()..value.start()];
                     secrets.extend(Secret::named(name, value.as_str()));
-                    // Without quotes, a value may still run to the end of the line.
-                    let rest = part[value.start()..].split(" #").next().unwrap_or_default().trim_end();
-                    if found.get(4).is_some() && rest.contains(' ') {
-                        secrets.extend(Secret::named(name, rest));
+                    // Without quotes, the first value may still run to the end of the line.
+                    if index == 0 && found.get(4).is_some() {
+                        let rest = part[value.start()..].split(" #").next().unwrap_or_default().trim_end();
+                        secrets.extend(Secret::named(name, rest).filter(|_| rest.contains(' ')));
                     }
                 }
             }
@@ -127,6 +144,12 @@ mod tests {
         ] {
             assert_eq!(found(file), [expected], "{file}");
         }
+    }
+
+    #[test]
+    fn a_line_of_many_pairs_gives_no_more_text_than_a_few_copies_of_it() {
+        let line = "key=dummy-41 ".repeat(1000);
+        assert!(find(&line).iter().map(|secret| secret.text.len()).sum::<usize>() < 3 * line.len());
     }
 
     #[test]

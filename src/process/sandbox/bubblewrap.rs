@@ -34,7 +34,8 @@ pub(super) fn wrapper(program: &Path, policy: &Policy) -> Vec<OsString> {
             Rule::Writable => add("--bind", &[path, path]),
             Rule::Visible | Rule::ReadOnly => add("--ro-bind", &[path, path]),
             Rule::Hidden if path.is_dir() => {
-                add("--tmpfs", &[path]);
+                // git would take the files of a folder that reads as empty for deleted, and commit that.
+                add(if policy.is_sealed_in_writable(path) { "--perms 0 --tmpfs" } else { "--tmpfs" }, &[path]);
                 emptied.push(path);
             }
             // Package managers stop at an `.npmrc` that they cannot open, so it reads as empty.

@@ -116,6 +116,12 @@ impl Policy {
         self.rules.values_mut().filter(|rule| **rule == Rule::Writable).for_each(|rule| *rule = Rule::ReadOnly);
     }
 
+    /// Whether `folder` lies in one that can be written, and no rule makes anything within it reachable.
+    pub(super) fn is_sealed_in_writable(&self, folder: &Path) -> bool {
+        folder.ancestors().any(|above| self.rules.get(above) == Some(&Rule::Writable))
+            && !self.rules.keys().any(|path| path != folder && path.starts_with(folder))
+    }
+
     /// Adds a rule for what `path` leads to, if that exists.
     pub fn add(&mut self, path: &Path, rule: Rule) {
         if let Ok(path) = path.canonicalize() {

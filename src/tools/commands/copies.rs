@@ -14,6 +14,8 @@ use crate::process::TemporaryFolder;
 use crate::text::{FileContent, Format, rewrite};
 use crate::workspace::{disk, paths};
 
+/// For all the files, before the script and again after it. Both versions are held in memory.
+pub(super) const MAX_TOTAL_BYTES: usize = 128 << 20;
 const MAX_UNLISTED: usize = 10;
 
 /// A file as the model named it, where that leads, and its current content.
@@ -68,11 +70,17 @@ impl Copies {
             .filter_map(|entry| Some(entry.path().strip_prefix(&self.root).ok()?.display().to_string()))
             .take(MAX_UNLISTED)
             .collect();
-        let mut drafts = Vec::new();
+        let (mut drafts, mut bytes) = (Vec::new(), 0);
         for (copy, Original { name, path, content }) in self.originals {
             // A link could lead to a file that the sandbox hid from the script.
             ensure!(paths::follow_links(&copy)? == copy, "The script made {name} a link, so nothing is proposed.");
             let new = restore(&content, disk::read(&copy).with_context(|| format!("cannot read back {name}"))?);
+            bytes += new.size();
+            ensure!(
+                bytes <= MAX_TOTAL_BYTES,
+                "The script left over {} MiB, so nothing is proposed.",
+                MAX_TOTAL_BYTES >> 20
+            );
             if new != content {
                 drafts.push(Draft { path, base: content, new });
             }

@@ -72,6 +72,9 @@ impl Commands {
     pub(super) async fn obtain(&self, permit: Permit, call: &Call) -> Result<Option<Sandbox>> {
         let Permit { sandbox, approval, wanted } = permit;
         let Some(approval) = approval else { return Ok(sandbox) };
+        // A first command has to look through the whole workspace, which is best done while the user decides.
+        let (tracker, mask) = (self.tracker.clone(), self.kit.mask.clone());
+        tokio::spawn(async move { tokio::join!(tracker.prepare(), mask.refresh_for_command()) });
         let approval = Approval { call_id: call.id.clone(), ..approval };
         if self.kit.gate.ask(approval, &call.cancel).await.allowed()? == Verdict::Always
             && !wanted.is_empty()

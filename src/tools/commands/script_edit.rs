@@ -8,18 +8,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Commands;
-use super::copies::{Copies, Original};
+use super::copies::{Copies, MAX_TOTAL_BYTES, Original};
 use super::execution::{seconds, with_notes};
 use super::permit::Request;
 use super::start::Program;
 use crate::process::find_program;
 use crate::seam::{Call, Effect, Tool};
 use crate::tools::typed;
-use crate::workspace::{Access, offload};
+use crate::workspace::{Access, in_thread};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_PATHS: usize = 2000;
-const MAX_TOTAL_BYTES: usize = 256 << 20;
 
 const DESCRIPTION: &str = "Make bulk or computed edits with a script. It runs in a folder that holds only copies of \
     `paths`; what it changes, creates or deletes among them is proposed as an edit. Use relative paths.";
@@ -77,7 +76,7 @@ async fn run(commands: Arc<Commands>, arguments: Arguments, call: Call) -> Resul
         originals.push(Original { name, path, content });
     }
     let root = workspace.root().to_owned();
-    let copies = offload(usize::MAX, move || Copies::write(&root, originals, script_name, &code)).await?;
+    let copies = in_thread(move || Copies::write(&root, originals, script_name, &code)).await?;
 
     let words =
         [program.into()].into_iter().chain(options.iter().map(Into::into)).chain([copies.script.clone().into()]);
@@ -87,7 +86,7 @@ async fn run(commands: Arc<Commands>, arguments: Arguments, call: Call) -> Resul
     let finished = execution.wait(None, &call.cancel).await.and_then(|()| execution.result());
     let output = finished.map_err(|report| anyhow!("The script did not succeed, so nothing is proposed.\n{report}"))?;
 
-    let (drafts, unlisted) = offload(usize::MAX, move || copies.compare()).await?;
+    let (drafts, unlisted) = in_thread(move || copies.compare()).await?;
     let outcome = if drafts.is_empty() {
         Ok("The script changed nothing.".into())
     } else {

@@ -12,12 +12,12 @@ use super::execution::Execution;
 use super::output::Output;
 use crate::edit::Draft;
 use crate::process::{self, Placeholder, Policy, Rule, Running, Sandbox};
-use crate::protocol::TurnId;
+use crate::protocol::{Severity, TurnId};
 use crate::provider;
 use crate::seam::Call;
 use crate::tools::Kit;
 use crate::watch::Changes;
-use crate::workspace::offload;
+use crate::workspace::{in_thread, offload};
 
 /// Each is a mount, and the sandbox slows as they grow.
 const MAX_HIDDEN_PATHS: usize = 1000;
@@ -34,15 +34,17 @@ pub(super) struct Program {
 impl Commands {
     pub(super) async fn start(&self, program: Program, call: &Call) -> Result<Arc<Execution>> {
         let kit = &self.kit;
-        let (mut words, mut placeholders) = (program.words, Vec::new());
-        let mark = call.cancel.run_until_cancelled(self.tracker.before()).await.context(CANCELLED)?;
-        if let Some(sandbox) = &program.sandbox {
-            let policy;
-            (policy, placeholders) = self.policy(program.copies.as_ref().map(|(_, around)| &**around)).await?;
-            words = sandbox.wrap(&policy, words);
-        } else {
-            kit.mask.refresh().await;
-        }
+        let confine = async {
+            let Some(sandbox) = &program.sandbox else {
+                kit.mask.refresh_for_command().await;
+                return anyhow::Ok((program.words, Vec::new()));
+            };
+            let (policy, placeholders) = self.policy(program.copies.as_ref().map(|(_, around)| &**around)).await?;
+            Ok((sandbox.wrap(&policy, program.words), placeholders))
+        };
+        let ready = call.cancel.run_until_cancelled(async { tokio::join!(self.tracker.before(), confine) });
+        let (mark, confined) = ready.await.context(CANCELLED)?;
+        let (words, mut placeholders) = confined?;
         ensure!(!call.cancel.is_cancelled(), CANCELLED);
 
         let folder = program.copies.as_ref().map_or(kit.workspace.root(), |(folder, _)| folder);
@@ -96,11 +98,11 @@ impl Commands {
             }
             (policy, placeholders)
         };
-        Ok(offload(usize::MAX, build).await)
+        Ok(in_thread(build).await)
     }
 }
 
-/// Adds a command's changes to its turn, and returns what the model must be told about them.
+/// Adds a command's changes to its turn, tells the user what cannot be undone, and returns that for the model.
 fn record(kit: &Kit, turn: &TurnId, changes: Changes) -> Vec<String> {
     let mut notes = Vec::from_iter(changes.note);
     let mut failure = None;
@@ -112,5 +114,6 @@ fn record(kit: &Kit, turn: &TurnId, changes: Changes) -> Vec<String> {
         }
     }
     notes.extend(failure);
+    notes.iter().for_each(|note| kit.events.notice(Severity::Info, note));
     notes
 }

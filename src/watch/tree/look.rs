@@ -2,21 +2,22 @@
 //! stamp cannot be relied on.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
-use std::os::fd::{AsFd, OwnedFd};
+use std::ffi::{OsStr, OsString};
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags};
+use rustix::fs::{Dir, FileType};
 use rustix::io::{Errno, Result};
 
 use super::skips::Skips;
 use super::{Difference, Folder, Origin, Seen, Unkept, Version};
+use crate::search::is_in_repository;
 use crate::watch::Caps;
-use crate::watch::file::{Content, Stamp};
-use crate::watch::notify::{Notifier, Watch};
+use crate::watch::file::{Content, Stamp, open_folder};
+use crate::watch::notify::{Interest, Notifier, Watch};
 
 pub(super) struct Look<'a> {
     skips: Skips<'a>,
@@ -26,6 +27,8 @@ pub(super) struct Look<'a> {
     /// The notifier could not be had, so it is not asked for again in this look.
     no_notifier: bool,
     stirred: Option<HashSet<Watch>>,
+    /// Folders that have no watch, and were just found to be as they were.
+    pub unchanged: HashSet<OsString>,
     pub entries: usize,
     pub differences: Vec<Difference>,
     pub unkept: Unkept,
@@ -49,15 +52,14 @@ impl<'a> Look<'a> {
         notifier: &'a mut Option<Notifier>,
     ) -> Self {
         let stirred = notifier.as_mut().and_then(Notifier::stirred);
-        let (no_notifier, differences, unkept) = Default::default();
-        Self { skips, caps, began, notifier, no_notifier, stirred, entries, differences, unkept }
+        let (no_notifier, unchanged, differences, unkept) = Default::default();
+        Self { skips, caps, began, notifier, no_notifier, stirred, unchanged, entries, differences, unkept }
     }
 
     pub fn root(&mut self, root: &'a Path, folder: &mut Folder) {
         self.skips.enter(root);
-        let in_repository = root.ancestors().any(|folder| folder.join(".git").exists());
         let above = Above {
-            repository: in_repository.then(|| root.into()),
+            repository: is_in_repository(root).then(|| root.into()),
             // No watch reports that a folder above the root has moved.
             is_stale: rustix::fs::stat(root).is_ok_and(|stat| Stamp::of(&stat).inode != folder.inode),
             origin: Origin::Known,
@@ -69,7 +71,10 @@ impl<'a> Look<'a> {
         if self.entries > self.caps.entries {
             return;
         }
-        let is_quiet = folder.watch.zip(self.stirred.as_ref()).is_some_and(|(watch, all)| !all.contains(&watch));
+        let is_quiet = match folder.watch {
+            Some(watch) => self.stirred.as_ref().is_some_and(|all| !all.contains(&watch)),
+            None => self.unchanged.contains(path.as_os_str()),
+        };
         let mut uncovered = HashSet::new();
         if is_quiet && !above.is_stale {
             above.enter(path, folder);
@@ -93,13 +98,11 @@ impl<'a> Look<'a> {
 
     /// Brings a folder's own entries up to date. Returns the names that are no longer ignored.
     fn refresh(&mut self, path: &Path, folder: &mut Folder, above: &mut Above) -> Result<HashSet<Box<OsStr>>> {
-        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        let open = rustix::fs::open(path, flags, Mode::empty())?;
         // Watched before it is read, so that no change falls between the two.
-        folder.watch = self.watch(&open);
-        let stamp = Stamp::of(&rustix::fs::fstat(&open)?);
-        let rules = stamp_at(&open, ".gitignore".as_ref()).ok();
-        let is_repository = stamp_at(&open, ".git".as_ref()).is_ok();
+        folder.watch = self.watch(path);
+        let (open, stamp) = open_folder(path)?;
+        let rules = Stamp::at(&open, ".gitignore".as_ref()).ok();
+        let is_repository = Stamp::at(&open, ".git".as_ref()).is_ok();
         above.is_stale |= stamp.inode != folder.inode
             || is_repository != folder.is_repository
             || folder.rules != rules.map(|rules| (rules, true));
@@ -128,7 +131,7 @@ impl<'a> Look<'a> {
 
         folder.files.retain(|name, seen| self.recheck(&open, path, name, seen, above));
         for name in new_files {
-            if let Ok(stamp) = stamp_at(&open, &name) {
+            if let Ok(stamp) = Stamp::at(&open, &name) {
                 let origin = if uncovered.contains(&name) { Origin::Uncovered } else { above.origin };
                 self.entries += 1;
                 let seen = self.note(path.join(&*name), None, stamp, Above { origin, ..above.clone() });
@@ -173,7 +176,7 @@ impl<'a> Look<'a> {
 
     /// Returns whether the file is still there.
     fn recheck(&mut self, open: &OwnedFd, folder: &Path, name: &OsStr, seen: &mut Seen, above: &Above) -> bool {
-        let stamp = match stamp_at(open, name) {
+        let stamp = match Stamp::at(open, name) {
             Ok(stamp) => stamp,
             Err(Errno::NOENT) => {
                 self.lose(folder.join(name), seen.version.clone(), true);
@@ -220,12 +223,12 @@ impl<'a> Look<'a> {
         }
     }
 
-    fn watch(&mut self, folder: &OwnedFd) -> Option<Watch> {
+    fn watch(&mut self, folder: &Path) -> Option<Watch> {
         if self.notifier.is_none() && !self.no_notifier && self.entries >= self.caps.notify_from {
-            *self.notifier = Notifier::new();
+            *self.notifier = Notifier::new(Interest::Contents);
             self.no_notifier = self.notifier.is_none();
         }
-        self.notifier.as_mut()?.watch(folder.as_fd())
+        self.notifier.as_mut()?.watch(folder)
     }
 }
 
@@ -237,10 +240,6 @@ impl Above {
     }
 }
 
-fn stamp_at(folder: &OwnedFd, name: &OsStr) -> Result<Stamp> {
-    Ok(Stamp::of(&rustix::fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)?))
-}
-
 /// The files, links and folders in a folder.
 fn names(folder: &OwnedFd) -> Result<HashMap<Box<OsStr>, FileType>> {
     let mut names = HashMap::new();
@@ -248,7 +247,7 @@ fn names(folder: &OwnedFd) -> Result<HashMap<Box<OsStr>, FileType>> {
         let entry = entry?;
         let name = OsStr::from_bytes(entry.file_name().to_bytes());
         let kind = match entry.file_type() {
-            FileType::Unknown => stamp_at(folder, name).map_or(FileType::Unknown, |stamp| stamp.kind()),
+            FileType::Unknown => Stamp::at(folder, name).map_or(FileType::Unknown, |stamp| stamp.kind()),
             kind => kind,
         };
         if matches!(kind, FileType::RegularFile | FileType::Symlink | FileType::Directory)

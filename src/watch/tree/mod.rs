@@ -2,6 +2,7 @@
 
 mod look;
 mod skips;
+mod unwatched;
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
@@ -14,10 +15,12 @@ use look::Look;
 use rustix::fs::FileType;
 use skips::Skips;
 
+use super::Caps;
 use super::copies::{Copies, Copy};
 use super::file::{Content, Gap, Stamp, is_surely_before};
+use super::git::Index;
 use super::notify::{Notifier, Watch};
-use super::{Caps, git};
+use crate::search::is_in_repository;
 use crate::workspace::Workspace;
 
 /// After the first look, starting git is worth it only for this many files, or bytes, of one repository.
@@ -95,6 +98,10 @@ impl Tree {
         Self { workspace, caps, left_out, roots, entries, copies, notifier, looked }
     }
 
+    pub fn is_new(&self) -> bool {
+        self.looked.is_none()
+    }
+
     /// Forgets everything if the copies take up far more room than they need.
     pub fn tidy(&mut self) {
         if self.copies.is_wasteful() {
@@ -107,29 +114,42 @@ impl Tree {
     pub fn look(&mut self) -> Result<Vec<Difference>> {
         let now = SystemTime::now();
         let previous = self.looked.replace(now);
+        let workspace = self.workspace.clone();
+        let (found, indexes) = std::thread::scope(|scope| {
+            // At the first look git has about as much to do as the walk, so the two run side by side.
+            let roots = workspace.roots().iter().filter(|root| previous.is_none() && is_in_repository(root));
+            let reading = Vec::from_iter(roots.map(|root| (root, scope.spawn(|| Index::read(root, &|_| true)))));
+            let found = self.walk(now);
+            (found, reading.into_iter().map(|(root, index)| (root.as_path(), index.join().ok().flatten())).collect())
+        });
+        let (mut differences, unkept) = found?;
+        self.keep(unkept, indexes, previous.is_none());
+        let Some(previous) = previous else { return Ok(Vec::new()) };
+        find_origins(&mut differences, previous);
+        Ok(differences)
+    }
+
+    fn walk(&mut self, now: SystemTime) -> Result<(Vec<Difference>, Unkept)> {
         self.roots.resize_with(self.workspace.roots().len(), Folder::default);
         let (roots, skips) = (self.workspace.roots(), Skips::new(&self.workspace, &self.left_out));
         let mut look = Look::new(skips, self.caps, now, self.entries, &mut self.notifier);
+        look.unchanged = unwatched::unchanged(roots, &self.roots);
         for (index, folder) in self.roots.iter_mut().enumerate() {
             if !roots[..index].contains(&roots[index]) {
                 look.root(&roots[index], folder);
             }
         }
-        let (mut differences, unkept) = (look.differences, look.unkept);
         self.entries = look.entries;
         ensure!(
             self.entries <= self.caps.entries,
             "the workspace has over {} files that are not ignored",
             self.caps.entries
         );
-        self.keep(unkept, previous.is_none());
-        let Some(previous) = previous else { return Ok(Vec::new()) };
-        find_origins(&mut differences, previous);
-        Ok(differences)
+        Ok((look.differences, look.unkept))
     }
 
-    /// Finds a place for the bytes of each new version: git if it has them, else a copy.
-    fn keep(&mut self, unkept: Unkept, is_first: bool) {
+    /// Finds a place for the bytes of each new version: git if it has them, else a copy. `indexes` were read ahead.
+    fn keep(&mut self, unkept: Unkept, mut indexes: BTreeMap<&Path, Option<Index>>, is_first: bool) {
         let mut to_copy = Vec::new();
         for (repository, mut files) in unkept {
             for (_, version) in &files {
@@ -141,12 +161,16 @@ impl Tree {
             }
             files.retain(|(_, version)| version.content.get().is_none());
             let bytes: u64 = files.iter().map(|(_, version)| version.stamp.size).sum();
-            if let Some(repository) = repository
-                && ((is_first && !files.is_empty()) || files.len() >= WORTH_GIT.0 || bytes >= WORTH_GIT.1)
+            let is_worth_git = (is_first && !files.is_empty()) || files.len() >= WORTH_GIT.0 || bytes >= WORTH_GIT.1;
+            if let Some(repository) = repository.filter(|_| is_worth_git)
+                && let Some(mut index) = indexes.remove(&*repository).unwrap_or_else(|| {
+                    let names = files.iter().filter_map(|(path, _)| path.strip_prefix(&repository).ok());
+                    let names: HashSet<_> = names.map(Path::as_os_str).collect();
+                    Index::read(&repository, &|name| names.contains(name))
+                })
             {
-                let stamps = Vec::from_iter(files.iter().map(|(path, version)| (path.as_path(), version.stamp)));
-                for (blob, (_, version)) in git::find(&repository, &stamps).into_iter().flatten().zip(&files) {
-                    _ = blob.map(|blob| version.content.set(Content::InGit(blob)));
+                for (path, version) in &files {
+                    _ = index.take(path, version.stamp).map(|blob| version.content.set(Content::InGit(blob)));
                 }
             }
             to_copy.extend(files.into_iter().filter(|(_, version)| version.content.get().is_none()));

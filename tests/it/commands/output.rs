@@ -63,15 +63,3 @@ fn half_a_gigabyte_floods_neither_memory_nor_disk_nor_client() {
         assert!(peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() < 100_000, "{peak}");
     }
 }
-
-#[test]
-fn the_oldest_spill_files_make_room_for_new_ones() {
-    let spill = pilcrow::process::Spill::new();
-    let files: Vec<_> = (0..201).map(|_| spill.keep("text").unwrap()).collect();
-    assert!(!files[0].exists() && files[1].exists());
-    let cut = spill.bound("😀".repeat(20_000));
-    assert!(cut.len() < 31_000 && cut.starts_with('😀') && cut.ends_with('😀'));
-    assert_eq!(std::fs::read_to_string(spill_file(&cut)).unwrap(), "😀".repeat(20_000));
-    drop(spill);
-    assert!(!files[1].exists());
-}

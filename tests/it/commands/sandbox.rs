@@ -55,12 +55,43 @@ fn git_works_but_its_hooks_and_settings_and_pilcrows_are_read_only() {
 
 #[test]
 #[ignore = "needs bwrap and git"]
-fn git_cannot_commit_the_emptiness_of_a_hidden_file() {
-    let setup = confined().file(".npmrc", "fund=false\n");
-    setup.commit();
+fn git_cannot_commit_a_hidden_file_as_empty_or_deleted() {
+    for hidden in [".npmrc", "key.pem", "vault/x"] {
+        let setup = confined().setting("deny", ["vault/"]).file(hidden, "fund=false\n").file("a.txt", "one\n");
+        setup.commit();
+        setup.sh("git config user.name t; git config user.email t@example.com");
+        let mut t = setup.start();
+        for line in ["git commit -qam all", "git add -A && git commit -qm all", "git stash", "git reset --hard"] {
+            unasked(&mut t, &format!("echo more >> a.txt; {line}"));
+            assert_eq!(t.sh(&format!("git status --short {hidden}; git log --format=%s -- {hidden}")), "t\n", "{line}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs bwrap"]
+fn secrets_among_packages_are_hidden_and_their_certificates_are_not() {
+    let certificate = "-----BEGIN CERTIFICATE-----\npublic\n-----END CERTIFICATE-----\n";
+    let hidden = ["api/.env", "api/conf/key.pem", "node_modules/a/b/.npmrc", "target/debug/.env"];
+    let setup = hidden.iter().fold(confined(), |setup, path| setup.file(path, "private words\n"));
+    let setup = setup.file("api/pyvenv.cfg", "").file("target/CACHEDIR.TAG", "").file("node_modules/c/.env", "");
+    let mut t = setup.file("api/lib/certifi/cacert.pem", certificate).start();
+    assert_lacks(unasked(&mut t, &format!("cat {}", hidden.join(" "))).output, "private words");
+    assert_eq!(unasked(&mut t, "cat api/lib/certifi/cacert.pem; rm -r node_modules/c").output, certificate);
+}
+
+#[test]
+#[ignore = "needs bwrap"]
+fn a_new_secret_far_into_a_large_workspace_is_hidden_from_the_next_command() {
+    let setup = confined().file("../tmp/other/deep/er/.env", "private words\n");
+    setup.sh("seq 300 | xargs mkdir; mkdir -p 1/2/deep/er");
     let mut t = setup.start();
-    assert_blocked(&mut t, "git add -A");
-    assert_eq!(t.sh("git status --short"), "");
+    for change in
+        ["true", "echo private words > 1/2/deep/er/.env", "rm 1/2/deep/er/.env", "mv 1/2 ../tmp; mv ../tmp/other 1/2"]
+    {
+        t.sh(change);
+        assert_lacks(unasked(&mut t, "cat 1/2/deep/er/.env").output, "private words");
+    }
 }
 
 #[test]

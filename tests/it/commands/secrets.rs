@@ -80,6 +80,13 @@ fn secrets_that_are_new_ignored_or_moved_are_masked() {
 }
 
 #[test]
+fn secrets_among_packages_are_masked() {
+    let setup = unconfined().file("node_modules/a/.npmrc", "_authToken=dummy-41\n").file("venv/pyvenv.cfg", "");
+    let mut t = setup.file("venv/lib/app/.env", "TOKEN=dummy-42\n").start();
+    assert_eq!(unasked(&mut t, "cat node_modules/a/.npmrc venv/lib/app/.env").output.matches(Mask::MARK).count(), 2);
+}
+
+#[test]
 fn an_edit_that_would_write_the_mask_is_refused() {
     let mut t = with_secret().file("notes.txt", "token dummy-41\nold\n").start();
     t.tool("read_file", json!({"path": "notes.txt"}));

@@ -127,12 +127,15 @@ fn a_job_is_undone_without_the_edits_and_commands_of_later_turns() {
 }
 
 #[test]
-fn the_model_is_told_what_cannot_be_undone() {
-    let setup = Setup::new();
+fn the_model_and_the_user_are_told_what_cannot_be_undone() {
+    let setup = Setup::new().file("a", "");
     std::fs::File::create(setup.path("data.bin")).unwrap().set_len(9 << 20).unwrap();
     let mut t = setup.start();
-    command(&mut t, "rm data.bin");
-    assert_has(&t.tool_results()[0], "Undo does not cover the changes to data.bin (over 8 MiB).");
+    let turn = command(&mut t, "rm data.bin; chmod +x a; ln -s a link");
+    let note =
+        "Undo does not cover the changes to data.bin (over 8 MiB); link (symbolic link); a (the permissions only).";
+    assert_has(&t.tool_results()[0], note);
+    assert_eq!(turn.notices(), note);
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn tracked(caps: Caps) -> Tracked {
 #[test]
 fn a_file_that_is_too_big_is_named_only_when_it_changes() {
     let t = tracked(Caps { file_bytes: 9, ..Caps::default() });
-    assert_eq!(t.run("chmod 600 big"), NOTHING);
+    assert_eq!(t.run("ln big ../tmp/big"), NOTHING);
     assert_eq!(t.run("printf x >> big; rm a"), ["a: 1 -> -", "Undo does not cover the changes to big (over 9 bytes)."]);
 }
 

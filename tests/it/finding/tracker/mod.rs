@@ -246,6 +246,17 @@ fn every_workspace_folder_is_followed_once() {
 }
 
 #[test]
+fn changes_are_found_among_many_folders() {
+    both_ways(&[("7/.gitignore", "*\n"), ("7/x", "1"), ("8/a", "1"), ("9/b", "1")], |t| {
+        t.sh("seq 200 | xargs mkdir -p");
+        let_files_age(&t);
+        assert_eq!(t.run("printf 2 > 8/a; rm 9/b; printf 3 > 10/c"), ["10/c: - -> 3", "8/a: 1 -> 2", "9/b: 1 -> -"]);
+        assert_eq!(t.run("printf .gitignore > 7/.gitignore"), NOTHING);
+        assert_eq!(t.run("printf 2 > 7/x"), ["7/x: 1 -> 2"]);
+    });
+}
+
+#[test]
 fn more_events_than_the_kernel_queues_lose_no_change() {
     both_ways(&[(".gitignore", "*.log"), ("d/a", "1")], |t| {
         let mark = t.start();
