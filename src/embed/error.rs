@@ -30,7 +30,7 @@ pub enum Error {
     Crashed {
         /// How often it was restarted in this turn.
         restarts: u32,
-        /// The last panic's message.
+        /// The last crash, with its panic's message.
         cause: String,
     },
     /// The provider or the store failed.

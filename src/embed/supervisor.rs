@@ -16,11 +16,10 @@ use crate::conversation::{Entry, Message, Prefix};
 use crate::events::Events;
 use crate::protocol::{self, EndReason, Input, Role, SessionId, TurnCause, TurnId, Usage};
 use crate::store::Log;
+use crate::workspace::in_thread;
 
 /// How long a cancelled tool gets to say how far it got, before it is dropped.
 const GRACE: Duration = Duration::from_secs(5);
-/// How the loop's account of a panic begins.
-const PANIC: &str = "internal error (a panic): ";
 
 type Listener = mpsc::UnboundedSender<Result<Event, Error>>;
 type WeakListener = mpsc::WeakUnboundedSender<Result<Event, Error>>;
@@ -141,20 +140,21 @@ impl Supervisor {
                 None => Ending::CANCELLED,
             };
             usage += memory.read(|it| it.turn_usage);
-            let (reason, message) = (ending.reason, ending.message.clone().unwrap_or_default());
+            let Ending { reason, message, panicked } = ending.clone();
             memory.end(ending, Vec::new());
 
-            let cause = match (reason, message.strip_prefix(PANIC)) {
-                (EndReason::Error, Some(cause)) => cause.to_owned(),
-                (EndReason::Error, None) => return Err(Error::Failed(message)),
-                (EndReason::Guard, _) => return Err(Error::Limit(message)),
-                (EndReason::Cancelled, _) => return Err(Error::Cancelled),
-                (EndReason::Done, _) => {
+            let cause = message.unwrap_or_default();
+            match reason {
+                EndReason::Error if panicked => {}
+                EndReason::Error => return Err(Error::Failed(cause)),
+                EndReason::Guard => return Err(Error::Limit(cause)),
+                EndReason::Cancelled => return Err(Error::Cancelled),
+                EndReason::Done => {
                     let last = memory.read(|it| it.last_reply().map(|reply| (reply.text(), reply.stop)));
                     let (text, stop) = last.unwrap_or_default();
                     return Ok(Answer { text, stop, usage });
                 }
-            };
+            }
             if restarts == self.plan.max_restarts {
                 return Err(Error::Crashed { restarts, cause });
             }
@@ -188,7 +188,7 @@ impl Supervisor {
     async fn reload(&self) -> Result<()> {
         if let Some(log) = self.log.clone() {
             let events = self.memory().events.clone();
-            let memory = tokio::task::spawn_blocking(|| Memory::open(Some(log), events)).await??;
+            let memory = in_thread(|| Memory::open(Some(log), events)).await?;
             *self.memory.lock() = Arc::new(memory);
         }
         Ok(())

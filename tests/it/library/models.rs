@@ -27,6 +27,20 @@ async fn a_turn_uses_the_given_key_and_adds_up_its_usage() {
 }
 
 #[tokio::test]
+async fn each_agent_keeps_a_cache_key_of_its_own() {
+    let (server, _) = scripted(&[]);
+    server.otherwise(|_| say("ok"));
+    let settings = json!({"provider": "openai-chat", "base_url": server.origin() + "/v1", "model": "gpt-5.5"});
+    let builder = Agent::builder(Model::new(settings, &[]).unwrap());
+    let [first, second] = [builder.clone(), builder].map(|builder| builder.build().unwrap());
+    for agent in [&first, &second, &first] {
+        agent.send("Hi").await.unwrap();
+    }
+    let keys: Vec<_> = server.requests().iter().map(|request| request.json()["prompt_cache_key"].take()).collect();
+    assert!(keys[0] == keys[2] && keys[0] != keys[1], "{keys:?}");
+}
+
+#[tokio::test]
 async fn an_instruction_is_a_developer_message() {
     let agent = Agent::builder(obedient()).build().unwrap();
     assert_eq!(agent.instruct("Answer in French.").await.unwrap().text, r#"{"developer":"Answer in French."}"#);

@@ -8,6 +8,8 @@ use pilcrow::{Agent, Builder, Store};
 use super::*;
 use crate::harness::{PATIENCE, assert_has};
 
+const CAUSE: &str = "internal error (a panic): out of cheese";
+
 /// An agent whose model panics on its first `crashes` sights of a result, and whose tool `count` counts its calls.
 fn crashing(crashes: u32) -> Builder {
     let (seen, calls) = (AtomicU32::new(0), AtomicU32::new(0));
@@ -34,9 +36,9 @@ async fn a_crashed_agent_goes_on_from_its_store_without_repeating_a_call() {
     let (store, _folder) = store();
     for builder in [crashing(3), crashing(3).store(&store, "a")] {
         let events = rest(builder.build().unwrap().send("count").stream().unwrap()).await;
-        let restarts = events.windows(2).filter(
-            |pair| matches!(pair, [Ok(Event::Retry(_)), Ok(Event::Restarted(cause))] if cause == "out of cheese"),
-        );
+        let restarts = events
+            .windows(2)
+            .filter(|pair| matches!(pair, [Ok(Event::Retry(_)), Ok(Event::Restarted(cause))] if cause == CAUSE));
         assert_eq!(restarts.count(), 3, "{events:?}");
         assert!(matches!(events.last(), Some(Ok(Event::Done(answer))) if answer.text == "call 1"), "{events:?}");
     }
@@ -45,15 +47,15 @@ async fn a_crashed_agent_goes_on_from_its_store_without_repeating_a_call() {
 #[tokio::test]
 async fn restarts_end_at_their_limit_and_nothing_is_lost() {
     let agent = crashing(2).max_restarts(1).build().unwrap();
-    assert_eq!(agent.send("count").await, Err(Error::Crashed { restarts: 1, cause: "out of cheese".into() }));
+    assert_eq!(agent.send("count").await, Err(Error::Crashed { restarts: 1, cause: CAUSE.into() }));
     assert_eq!(agent.resume().await.unwrap().text, "call 1");
 }
 
 #[tokio::test]
 async fn neither_an_error_nor_a_tools_panic_is_a_crash() {
-    let failing = Model::from_fn(async |_| Err::<Reply, _>(anyhow::anyhow!("no route").context("cannot ask")));
+    let failing = Model::from_fn(async |_| Err::<Reply, _>(anyhow::anyhow!("upstream").context(CAUSE)));
     let failed = Agent::builder(failing).build().unwrap().send("Hello").await;
-    assert_eq!(failed, Err(Error::Failed("cannot ask: no route".into())));
+    assert_eq!(failed, Err(Error::Failed(format!("{CAUSE}: upstream"))));
 
     let broken = tool("broken", "", Effect::Reads, async |Nothing {}, _| -> anyhow::Result<String> { panic!("oops") });
     let agent = Agent::builder(obedient()).tool(broken).max_restarts(0).build().unwrap();
