@@ -101,6 +101,9 @@ impl Fault {
         let kind = match cause.downcast_ref::<rustls::Error>() {
             Some(rustls::Error::InvalidCertificate(_)) => Kind::Certificate,
             Some(_) => Kind::WrongAddress,
+            None if error.is_connect() && error.is_timeout() => {
+                return Self::new(Kind::Unreachable, "no answer within `connect_timeout_ms`");
+            }
             None if error.is_connect() => Kind::Unreachable,
             None => return Self::new(Kind::Transient, format!("the connection was lost ({cause})")),
         };

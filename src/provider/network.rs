@@ -15,6 +15,7 @@ use tokio::runtime;
 use url::Url;
 
 use crate::config::Config;
+use crate::workspace::in_thread;
 
 const LOOPBACK: &str = "localhost,127.0.0.0/8,::1";
 
@@ -54,7 +55,7 @@ pub async fn shared_client(config: &Config, url: &Url) -> Result<Client> {
     }
     let route = key.1.clone();
     let build = move || anyhow::Ok(route.builder()?.build()?);
-    let client = if key.1.trust.is_some() { tokio::task::spawn_blocking(build).await?? } else { build()? };
+    let client = if key.1.trust.is_some() { in_thread(build).await? } else { build()? };
     let client = CLIENTS.lock().entry(key.clone()).or_insert(client).clone();
     tokio::spawn(Lease(key).hold());
     Ok(client)

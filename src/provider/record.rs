@@ -1,7 +1,7 @@
 //! Recordings of requests to a model and their responses: one numbered JSON file each, with no headers, host or key.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
@@ -10,9 +10,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
+use crate::workspace::in_thread;
 
 /// A longer response is cut.
-const MAX_RESPONSE_BYTES: usize = 32 << 20;
+const MAX_RESPONSE_BYTES: usize = 16 << 20;
 
 /// An exchange in progress.
 pub struct Recording {
@@ -44,21 +45,19 @@ impl Recording {
 
     /// A recording that cannot be written is a warning, and the reply goes on.
     pub async fn save(self, endpoint: &Endpoint) {
-        let endpoint = endpoint.clone();
-        let write = move || {
-            let response = String::from_utf8_lossy(&self.response);
-            let exchange = Exchange {
-                path: &self.path,
-                request: serde_json::from_slice(&self.request).ok(),
-                status: self.status,
-                response: response.split_inclusive('\n').collect(),
-            };
-            let text = endpoint.scrub(&serde_json::to_string_pretty(&exchange).expect("it is plain data")) + "\n";
-            if let Err(error) = next_file(&self.folder).and_then(|mut file| file.write_all(text.as_bytes())) {
-                tracing::warn!("cannot record in {}: {error}", self.folder.display());
-            }
-        };
-        tokio::task::spawn_blocking(write).await.ok();
+        let (endpoint, folder) = (endpoint.clone(), self.folder.clone());
+        if let Err(error) = in_thread(move || self.write(&endpoint)).await {
+            tracing::warn!("cannot record in {}: {error}", folder.display());
+        }
+    }
+
+    fn write(&self, endpoint: &Endpoint) -> io::Result<()> {
+        let [path, request, response] = [self.path.as_bytes(), &self.request, &self.response]
+            .map(|bytes| endpoint.scrub(&String::from_utf8_lossy(bytes)));
+        let (request, response) = (serde_json::from_str(&request).ok(), response.split_inclusive('\n').collect());
+        let mut file = BufWriter::new(next_file(&self.folder)?);
+        serde_json::to_writer_pretty(&mut file, &Exchange { path: &path, request, status: self.status, response })?;
+        writeln!(file).and_then(|()| file.flush())
     }
 }
 

@@ -38,6 +38,15 @@ fn certificates_are_read_only_for_https() {
 }
 
 #[test]
+fn a_handshake_that_is_never_answered_names_the_time_limit() {
+    let (silent, setup) = (std::net::TcpListener::bind("127.0.0.1:0").unwrap(), Setup::new());
+    setup.write("ca.pem", authority().pem());
+    let setup = setup.clone().env("SSL_CERT_FILE", setup.path("ca.pem")).setting("connect_timeout_ms", 50);
+    let mut rig = Rig::new(setup.env("PILCROW_BASE_URL", format!("https://{}/v1", silent.local_addr().unwrap())));
+    assert_has(rig.ask("Hi", []).failure(), "`connect_timeout_ms`");
+}
+
+#[test]
 fn the_proxy_is_used_for_every_host_that_no_proxy_leaves_to_it() {
     let proxy = Setup::new();
     let setup = Setup::new().env("HTTP_PROXY", proxy.model.origin()).env("NO_PROXY", "127.0.0.1,.internal.test");
