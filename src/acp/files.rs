@@ -17,7 +17,7 @@ use tokio::sync::Mutex;
 use super::Connection;
 use crate::protocol::{ApplyEditResponse, DocumentEdit, EditorServices, TextEdit};
 use crate::seam::Editor;
-use crate::text::{FileContent, Format, Splice, apply, looks_the_same};
+use crate::text::{FileContent, Format, MAX_FILE_BYTES, Splice, apply, looks_the_same};
 use crate::workspace::{Change, Documents, disk, offload, paths};
 
 /// A client may ask the user before it reads. After this long the disk is used.
@@ -111,7 +111,7 @@ impl Editor for ClientFiles {
     }
 
     async fn pull(&self, path: &Path) {
-        if !self.can_read || path.metadata().is_ok_and(|file| !file.is_file() || file.len() > disk::MAX_FILE_BYTES) {
+        if !self.can_read || path.metadata().is_ok_and(|file| !file.is_file() || file.len() > MAX_FILE_BYTES) {
             return;
         }
         let Some(uri) = self.spelled(path).map(|path| paths::to_uri(&path)) else { return };

@@ -85,6 +85,10 @@ impl Printer {
             let line = if line.contains(char::is_control) { line.chars().map(escape).collect() } else { line };
             writeln!(self.stdout, "{line}")?;
         }
+        // What a failed request streamed is void.
+        if matches!(event.kind, EventKind::TurnEnded { reason: EndReason::Error, .. }) && !self.command {
+            self.reply.clear();
+        }
         if ends_reply(&event.kind) {
             self.end_reply()?;
         }

@@ -15,10 +15,10 @@ use super::buffer::Encoding;
 use super::input::{MAX_INPUT_BYTES, read_within};
 use super::model::{Reply, ScriptedModel};
 use super::view::Entry;
-use super::view::text::visible;
 use super::{Input, Launch, Session, Which, review};
 use crate::protocol::method::TurnUndo;
 use crate::protocol::*;
+use crate::text::visible;
 
 /// Plays a script in `workspace`, or else in an empty temporary folder. The first step that fails is the error.
 pub fn play(script: &Path, workspace: Option<&Path>, patience: Duration) -> Result<()> {

@@ -23,7 +23,7 @@ use crate::protocol::*;
 
 /// How often the spinner moves.
 const TICK: Duration = Duration::from_millis(100);
-/// However fast events come, the screen is drawn at most this often. A key is drawn at once.
+/// However fast events come, the screen is drawn at most this often, unless an input is urgent.
 const FRAME: Duration = Duration::from_millis(25);
 /// A long reply is slow to lay out, so the pause after a frame is at least this many times what the frame took.
 const REST: u32 = 9;
@@ -71,7 +71,7 @@ pub fn chat(mut launch: Launch, which: &Which, yes: bool) -> Result<u8> {
         // Input that never lets up must not keep the screen from being drawn.
         let overdue = due.max(Instant::now()) + TICK;
         while let Some(next) = input {
-            if matches!(next, Input::Terminal(_)) {
+            if is_urgent(&next) {
                 due = began;
             }
             app.take(next)?;
@@ -81,6 +81,14 @@ pub fn chat(mut launch: Launch, which: &Which, yes: bool) -> Result<u8> {
             let now = Instant::now();
             input = (now < overdue).then(|| app.session.client.next(due.saturating_duration_since(now))).flatten();
         }
+    }
+}
+
+/// Whether the user is waiting to see it.
+fn is_urgent(input: &Input) -> bool {
+    match input {
+        Input::Event(event) => matches!(event.kind, EventKind::Approval(_) | EventKind::TurnEnded { .. }),
+        other => matches!(other, Input::Terminal(_)),
     }
 }
 

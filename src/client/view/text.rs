@@ -7,23 +7,7 @@ use ratatui::prelude::IntoCrossterm;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-/// `text` with every character that could steer a terminal, or reorder a line, replaced by a visible sign.
-///
-/// Nothing is hidden, since the user may be about to approve it. It works on any piece of a stream.
-pub fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\n' | '\t' => shown.push(character),
-            '\0'..' ' => shown.extend(char::from_u32(0x2400 + character as u32)),
-            '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                shown.extend(character.escape_unicode())
-            }
-            _ => shown.push(character),
-        }
-    }
-    shown
-}
+use crate::text::visible;
 
 /// What a model or a person wrote, without its carriage returns.
 pub fn prose(text: &str) -> String {

@@ -50,9 +50,10 @@ fn json_prints_every_event_and_nothing_else() {
 }
 
 #[test]
-fn a_pipe_never_gets_the_text_of_a_request_that_was_retried() {
-    let t = Setup::new().replies([say("Half a rep").cut(), say("A whole reply.")]);
+fn a_pipe_never_gets_the_text_of_a_request_that_failed() {
+    let t = Setup::new().replies([say("Half a rep").cut(), say("A whole reply."), say("Half").cut()]);
     assert_eq!(pilcrow(&t, &["run", "Go"]).exits(0).stdout, "A whole reply.\n");
+    assert_eq!(pilcrow(&t, &["run", "--max-retries", "0", "Go"]).exits(1).stdout, "");
 }
 
 #[test]
