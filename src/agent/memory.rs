@@ -113,20 +113,16 @@ impl Memory {
         }
     }
 
-    /// Makes later requests start with this prefix, unless they already do but for the system prompt, which is never
-    /// changed on its own. `system` is only called if it is needed.
-    pub fn use_prefix(
-        &self,
-        tools: &[Arc<dyn Tool>],
-        model: String,
-        system: impl FnOnce() -> Result<String>,
-    ) -> Result<()> {
+    /// Whether requests already start with these tools, for this model. The system prompt is not compared, since it is
+    /// never changed on its own.
+    pub fn has_prefix(&self, tools: &[Arc<dyn Tool>], model: &str) -> bool {
         let specs = tools.iter().map(|tool| tool.spec());
-        let is_current = |prefix: &Arc<Prefix>| prefix.tools.iter().eq(specs.clone()) && prefix.model == model;
-        if self.read(|it| it.prefix().is_some_and(is_current)) {
-            return Ok(());
-        }
-        self.append([Entry::Prefix(Arc::new(Prefix { system: system()?, tools: specs.cloned().collect(), model }))])
+        self.read(|it| it.prefix().is_some_and(|prefix| prefix.tools.iter().eq(specs) && prefix.model == model))
+    }
+
+    pub fn set_prefix(&self, tools: &[Arc<dyn Tool>], model: String, system: String) -> Result<()> {
+        let tools = tools.iter().map(|tool| tool.spec().clone()).collect();
+        self.append([Entry::Prefix(Arc::new(Prefix { system, tools, model }))])
     }
 
     /// Stores a message that joins the conversation at the next step.

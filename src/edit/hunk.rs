@@ -1,5 +1,6 @@
 //! A hunk: the unit that is reviewed, landed and undone. In a list, the hunks of one file stand together.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -66,9 +67,8 @@ impl Hunk {
         let hunk = |body| Self { ids: Vec::new(), path: path.as_path().into(), conflict: false, body };
         match (&base, &new) {
             (FileContent::Text(old, format), FileContent::Text(text, same)) if format == same => {
-                let splices = diff(old, text);
-                let groups = splices.chunks(splices.len().div_ceil(count).max(1));
-                groups.map(|group| hunk(Body::Lines(Lines::new(old, join(old, group))))).collect()
+                let splices = coarsen(old, diff(old, text), count);
+                splices.into_iter().map(|splice| hunk(Body::Lines(Lines::new(old, splice)))).collect()
             }
             _ if base == new => Vec::new(),
             _ => vec![hunk(Body::Whole(Whole { from: base, to: new, mode: disk::mode(&path) }))],
@@ -109,14 +109,22 @@ impl Lines {
     }
 }
 
-/// One splice that does what several do.
-fn join(old: &Rope, splices: &[Splice]) -> Splice {
-    let mut joined = splices[0].clone();
-    for Splice { range, text } in &splices[1..] {
-        joined.text.extend(old.byte_slice(joined.range.end..range.start).chunks().chain([text.as_str()]));
-        joined.range.end = range.end;
+/// At most `count` splices that do the same. Those that lie closest together are joined.
+fn coarsen(old: &Rope, splices: Vec<Splice>, count: usize) -> Vec<Splice> {
+    let mut by_gap: Vec<_> = (1..splices.len()).collect();
+    by_gap.sort_by_key(|&index| splices[index].range.start - splices[index - 1].range.end);
+    let to_join: HashSet<_> = by_gap.into_iter().take(splices.len().saturating_sub(count)).collect();
+    let mut coarse: Vec<Splice> = Vec::new();
+    for (index, splice) in splices.into_iter().enumerate() {
+        match coarse.last_mut().filter(|_| to_join.contains(&index)) {
+            Some(last) => {
+                last.text.extend(old.byte_slice(last.range.end..splice.range.start).chunks().chain([&*splice.text]));
+                last.range.end = splice.range.end;
+            }
+            None => coarse.push(splice),
+        }
     }
-    joined
+    coarse
 }
 
 /// Makes the deletion of `from` and the creation of `to` one decision, and hands the permissions over.
@@ -141,6 +149,6 @@ pub(super) fn splices(hunks: &[Hunk]) -> Vec<Splice> {
 
 /// The hunks' ids, each once.
 pub(super) fn ids<'a>(hunks: impl IntoIterator<Item = &'a Hunk>) -> Vec<HunkId> {
-    let mut listed = std::collections::HashSet::new();
+    let mut listed = HashSet::new();
     hunks.into_iter().map(Hunk::id).filter(|id| listed.insert(*id)).cloned().collect()
 }

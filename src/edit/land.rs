@@ -45,6 +45,8 @@ struct Progress<'a> {
     /// Hunks that are still open, and are moved over what lands.
     undecided: &'a mut [Hunk],
     to_save: Vec<PathBuf>,
+    /// An open file was changed behind its buffer.
+    needs_sync: bool,
 }
 
 impl Edits {
@@ -56,7 +58,7 @@ impl Edits {
         cancel: &CancellationToken,
     ) -> Vec<(Hunk, Fate)> {
         let _alone = self.workspace.documents.editing.lock().await;
-        let mut progress = Progress { fates: Vec::new(), undecided, to_save: Vec::new() };
+        let mut progress = Progress { fates: Vec::new(), undecided, to_save: Vec::new(), needs_sync: false };
         let mut failure = anyhow!("the file kept changing while the edit was being applied");
         for _ in 0..ATTEMPTS {
             if hunks.is_empty() {
@@ -74,7 +76,7 @@ impl Edits {
             self.events.notice(Severity::Error, format!("The edit failed: {failure:#}"));
             progress.fates.extend(hunks.into_iter().map(|hunk| (hunk, Fate::Failed(format!("{failure:#}")))));
         }
-        if !progress.to_save.is_empty() {
+        if progress.needs_sync || !progress.to_save.is_empty() {
             cancel.run_until_cancelled(self.workspace.sync(&progress.to_save)).await;
         }
         progress.fates
@@ -149,7 +151,9 @@ impl Edits {
     /// How a file can be changed, or `None` if that would pass over the user's unsaved text.
     fn route(&self, hunk: &Hunk, now: &Snapshot) -> Option<Route> {
         let Some(buffer) = now.buffer.clone() else { return Some(Route::Disk) };
-        let Body::Whole(whole) = &hunk.body else { return Some(Route::Buffer(buffer)) };
+        let Body::Whole(whole) = &hunk.body else {
+            return Some(if now.is_normalised() { Route::Disk } else { Route::Buffer(buffer) });
+        };
         let has_file = hunk.path.exists() && hunk.path.is_absolute();
         match &whole.to {
             FileContent::Missing if self.workspace.editor.services().deletes => Some(Route::Editor(buffer.uri)),
@@ -254,7 +258,10 @@ impl Edits {
             Body::Whole(_) => self.seen.reset(&path, step.after.text()),
         }
         match route {
-            Route::Disk => self.workspace.note_written(&path, step.after.clone()),
+            Route::Disk => {
+                self.workspace.note_written(&path, step.after.clone());
+                progress.needs_sync |= self.workspace.documents.is_open(&path);
+            }
             Route::Buffer(_) if path.is_absolute() && step.after != FileContent::Missing => {
                 self.edited.lock().insert(path.to_path_buf());
                 progress.to_save.extend(was_clean.then(|| path.to_path_buf()));

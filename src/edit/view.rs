@@ -67,9 +67,10 @@ fn file(workspace: &Workspace, hunks: &[Hunk], now: Option<&Snapshot>, direction
     let current = now.and_then(|now| now.content.text().cloned()).unwrap_or_default();
 
     // Ranges are for the editor, so they refer to its buffer even when that is stale.
-    let shown = buffer.map_or(&current, |buffer| &buffer.text);
+    let stale = buffer.filter(|_| now.is_some_and(|now| now.is_stale() && !now.is_normalised()));
+    let shown = stale.map_or(&current, |buffer| &buffer.text);
     let mut placed = Cow::from(hunks);
-    if now.is_some_and(Snapshot::is_stale) {
+    if stale.is_some() {
         rebase::onto(placed.to_mut(), shown, None);
     }
     let conflicts: std::collections::HashSet<_> = hunks.iter().filter(|hunk| hunk.conflict).map(Hunk::id).collect();

@@ -5,7 +5,7 @@
 use bytes::{Buf, Bytes, BytesMut};
 use memchr::memmem;
 
-/// The largest body that is read. A larger one is skipped without being held in memory.
+/// The largest body that the server reads.
 pub const MAX_BODY_BYTES: usize = 128 << 20;
 const MAX_HEADER_BYTES: usize = 4096;
 const LENGTH_HEADER: &[u8] = b"content-length:";
@@ -15,13 +15,14 @@ const LENGTH_HEADER: &[u8] = b"content-length:";
 pub enum FrameError {
     #[error("broken frame: expected a Content-Length header with a number")]
     Header,
-    #[error("a message of {0} bytes is over the limit of {MAX_BODY_BYTES}")]
-    TooLarge(usize),
+    #[error("a message of {length} bytes is over the limit of {limit}")]
+    TooLarge { length: usize, limit: usize },
 }
 
 /// Cuts a byte stream into message bodies.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Decoder {
+    limit: usize,
     state: State,
     skipped: Vec<u8>,
 }
@@ -36,7 +37,18 @@ enum State {
     Lost,
 }
 
+impl Default for Decoder {
+    fn default() -> Self {
+        Self::with_limit(MAX_BODY_BYTES)
+    }
+}
+
 impl Decoder {
+    /// A body of more than `limit` bytes is skipped without being held in memory.
+    pub fn with_limit(limit: usize) -> Self {
+        Self { limit, state: State::default(), skipped: Vec::new() }
+    }
+
     /// Takes the next frame off the front of `input`, or returns `None` if more bytes are needed.
     pub fn next(&mut self, input: &mut BytesMut) -> Option<Result<Bytes, FrameError>> {
         loop {
@@ -53,9 +65,9 @@ impl Decoder {
                         return Some(Err(FrameError::Header));
                     };
                     input.advance(end + 4);
-                    if length > MAX_BODY_BYTES {
+                    if length > self.limit {
                         self.state = State::Skipping(length);
-                        return Some(Err(FrameError::TooLarge(length)));
+                        return Some(Err(FrameError::TooLarge { length, limit: self.limit }));
                     }
                     self.state = State::Body(length);
                 }

@@ -23,7 +23,7 @@ use tower_service::Service;
 
 use super::backend::Backend;
 use super::outbox::Outbox;
-use super::sync;
+use super::{json, sync};
 use crate::agent::describe_panic;
 use crate::protocol::framing::FrameError;
 
@@ -121,7 +121,7 @@ impl Dispatcher {
         }
         self.was_shut_down |= method == "shutdown";
         let mut request = Request::build(method.to_owned());
-        match serde_json::from_str(params).map_err(|error| error.to_string())? {
+        match json::parse(params)? {
             _ if method == "shutdown" => {}
             Value::Null => request = request.params(Value::Object(Default::default())),
             params => request = request.params(params),
@@ -177,11 +177,10 @@ impl Dispatcher {
             |cause: String| error(ErrorCode::ParseError, format!("the editor's answer is unreadable: {cause}"));
         let outcome = match failure {
             _ if !is_utf8 => Err(unreadable("it is not valid UTF-8".into())),
-            Some(failure) => {
-                Err(serde_json::from_str(failure.get()).unwrap_or_else(|_| unreadable(failure.get().to_owned())))
-            }
-            None => serde_json::from_str(result.map_or("null", RawValue::get))
-                .map_err(|cause| unreadable(cause.to_string())),
+            Some(failure) => json::parse(failure.get())
+                .map_err(unreadable)
+                .and_then(|it| Err(Error::deserialize(&it).unwrap_or_else(|_| unreadable(it.to_string())))),
+            None => json::parse(result.map_or("null", RawValue::get)).map_err(unreadable),
         };
         let _ = self.responses.send(Response::from_parts(id, outcome)).await;
         Flow::Continue

@@ -7,6 +7,7 @@
 mod backend;
 mod dispatch;
 mod editor;
+mod json;
 mod methods;
 mod outbox;
 mod plain;

@@ -3,8 +3,6 @@
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::Result;
-
 use crate::config::Config;
 use crate::text::{clip, with_lf};
 use crate::tools::Kit;
@@ -23,21 +21,26 @@ rejected or undid.
 const MAX_FILE_BYTES: usize = 64 << 10;
 
 /// Built once for a conversation. What changes later is told in notes.
-pub(super) fn system_prompt(kit: &Kit, config: &Config, skills: &str) -> Result<String> {
+pub(super) async fn system_prompt(kit: &Kit, config: &Config, skills: &str) -> String {
     let Kit { workspace, gate, .. } = kit;
     let today = jiff::Timestamp::now().strftime("%F");
     let facts =
         format!("{}System: {}. Today: {today}.\n{}", folders(workspace), std::env::consts::OS, gate.mode().explained());
     let mut parts = vec![config.settings.agent.system_prompt.as_deref().unwrap_or(PROMPT).to_owned(), facts];
 
-    parts.extend(read(workspace, &config.folders.config, Path::new("/")));
+    let mut files = Vec::from_iter(read(workspace, &config.folders.config, Path::new("/")));
     let root = workspace.root();
     let top = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
     let downwards: Vec<_> =
         root.ancestors().take_while(|folder| folder.starts_with(top) && **folder != config.folders.config).collect();
-    parts.extend(downwards.iter().rev().filter_map(|folder| read(workspace, folder, top)));
+    files.extend(downwards.iter().rev().filter_map(|folder| read(workspace, folder, top)));
+    if !files.is_empty() {
+        // The first request does not wait for a walk through the whole workspace.
+        kit.mask.refresh_nearby().await;
+        parts.push(kit.mask.apply(files.join("\n\n")));
+    }
     parts.extend((!skills.is_empty()).then(|| skills.to_owned()));
-    Ok(parts.join("\n\n"))
+    parts.join("\n\n")
 }
 
 pub(super) fn folders(workspace: &Workspace) -> String {

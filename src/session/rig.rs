@@ -14,7 +14,6 @@ use super::context::Context;
 use super::{Session, instructions};
 use crate::agent::{Agent, Filter, Limits};
 use crate::config::{Config, Settings, names_match};
-use crate::conversation::{Entry, Prefix};
 use crate::edit::Edits;
 use crate::hooks::Hook;
 use crate::permission::rules::Mask;
@@ -95,13 +94,14 @@ impl Session {
         let files = tools::files::tools(kit, connection.prefers_patch);
         agent.tools = enabled(settings, [files, reading, rig.commands.tools(), planning, extensions.tools()]);
 
-        let system = || instructions::system_prompt(kit, &config, &extensions.prompt());
+        let model = format!("{}/{}", connection.name, connection.model);
         // A prompt that was made for other folders, as in a session from elsewhere, would mislead the model.
         let folders = instructions::folders(&kit.workspace);
-        if let Some(old) = self.memory.read(|it| it.prefix().cloned()).filter(|old| !old.system.contains(&folders)) {
-            self.memory.append([Entry::Prefix(Arc::new(Prefix { system: system()?, ..Prefix::clone(&old) }))])?;
+        let is_for_here = self.memory.read(|it| it.prefix().is_some_and(|prefix| prefix.system.contains(&folders)));
+        if !is_for_here || !self.memory.has_prefix(&agent.tools, &model) {
+            let system = instructions::system_prompt(kit, &config, &extensions.prompt()).await;
+            self.memory.set_prefix(&agent.tools, model, system)?;
         }
-        self.memory.use_prefix(&agent.tools, format!("{}/{}", connection.name, connection.model), system)?;
         Ok(agent)
     }
 

@@ -12,7 +12,7 @@ use crate::agent::Ending;
 use crate::config::Config;
 use crate::protocol::{
     ConfigureParams, EventKind, Input, JobId, ListParams, NewParams, Role, SendParams, SessionId, SessionState,
-    SlashCommand, TurnCause, TurnId, Usage,
+    SessionSummary, SlashCommand, TurnCause, TurnId, Usage,
 };
 use crate::skills;
 use crate::text::fenced;
@@ -200,9 +200,12 @@ async fn undo(session: Arc<Session>) -> Result<String> {
 
 async fn sessions(host: &Host) -> Result<String> {
     let sessions = host.list(ListParams { limit: Some(20), ..ListParams::default() }).await?;
-    let lines: Vec<_> =
-        sessions.into_iter().map(|it| format!("{}  {}", it.name.unwrap_or(it.session_id.0), it.title)).collect();
-    Ok(if lines.is_empty() { "There are no stored sessions.".into() } else { fenced(&lines.join("\n")) })
+    if sessions.is_empty() {
+        return Ok("There are no stored sessions.".into());
+    }
+    let line = |it: SessionSummary| format!("{}  {}  {}", it.updated(), it.name.unwrap_or(it.session_id.0), it.title);
+    let lines: Vec<_> = sessions.into_iter().map(line).collect();
+    Ok(format!("To go to one, send `/load` with its name or id:\n\n{}", fenced(&lines.join("\n"))))
 }
 
 fn jobs(session: &Session, arguments: &str) -> Result<String> {

@@ -1,6 +1,8 @@
 //! Whole sessions: making, finding, listing and deleting them.
 
 use anyhow::{Result, bail, ensure};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, TransactionBehavior, params};
 
 use super::lock::Lock;
@@ -23,8 +25,7 @@ impl Store {
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let insert = "INSERT INTO sessions (key, workspace, name, updated_at) VALUES (?, ?, ?, ?)";
             named(
-                transaction
-                    .execute(insert, params![id.as_str(), workspace, name, jiff::Timestamp::now().as_millisecond()]),
+                transaction.execute(insert, params![id.as_str(), workspace, name, Timestamp::now().as_millisecond()]),
                 name,
             )?;
             let row = transaction.last_insert_rowid();
@@ -103,6 +104,14 @@ impl Store {
 
     fn lock(&self, id: &SessionId) -> Result<Option<Lock>> {
         self.locks().map(|folder| Lock::take(&folder, id)).transpose()
+    }
+}
+
+impl SessionSummary {
+    /// When it was last used, in local time.
+    pub(crate) fn updated(&self) -> String {
+        let time = Timestamp::from_millisecond(self.updated_at).unwrap_or_default();
+        time.to_zoned_datetime(TimeZone::system()).strftime("%F %R").to_string()
     }
 }
 

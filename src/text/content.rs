@@ -8,6 +8,9 @@ use ropey::Rope;
 /// The largest file that is held in memory, and so the largest that can be edited.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
+/// The most lines that are compared one by one, and so the most that a file can have and be edited.
+pub const MAX_LINES: usize = 4_000_000;
+
 /// The state of one path. Cheap to clone.
 #[derive(Clone, Debug, PartialEq)]
 pub enum FileContent {

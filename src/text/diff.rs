@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use ropey::Rope;
 use similar::{Algorithm, DiffTag};
 
-use super::{Splice, line_end, lines, without_line_end};
+use super::{MAX_LINES, Splice, line_end, lines, without_line_end};
 
 /// Past this, the rest of a diff is one coarse hunk. It is still right.
 const DEADLINE: Duration = Duration::from_secs(2);
@@ -19,8 +19,9 @@ pub fn diff(old: &Rope, new: &Rope) -> Vec<Splice> {
     }
     let (head, tail) = common_lines(old, new);
     let middle = |text: &Rope| String::from(text.byte_slice(head..text.len_bytes() - tail));
-    let (old, new) = (middle(old), middle(new));
-    if old.is_empty() != new.is_empty() {
+    let is_tall = |text: &Rope| text.byte_to_line(text.len_bytes() - tail) - text.byte_to_line(head) > MAX_LINES;
+    let (is_tall, old, new) = (is_tall(old) || is_tall(new), middle(old), middle(new));
+    if is_tall || old.is_empty() != new.is_empty() {
         return vec![Splice { range: head..head + old.len(), text: new }];
     }
     let (old_lines, new_lines): (Vec<_>, Vec<_>) = (lines(&old).collect(), lines(&new).collect());

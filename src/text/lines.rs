@@ -47,3 +47,11 @@ pub fn looks_the_same(a: &Rope, b: &Rope) -> bool {
     };
     a == b || (a.len_lines().abs_diff(b.len_lines()) <= 1 && plain(a) == plain(b))
 }
+
+/// Whether the line ends are neither all LF nor all CRLF. Some editors cannot keep such ends.
+pub fn has_odd_ends(text: &Rope) -> bool {
+    text.chunks().any(|chunk| chunk.contains('\r')) && {
+        let text = Cow::from(text);
+        lines(&text).any(|line| !["", "\r\n"].contains(&line_end(line)))
+    }
+}

@@ -11,7 +11,7 @@ use super::Splice;
 use super::diff::changed_runs;
 use super::hints::{excerpt, line_number};
 use super::indent::{Indents, alignment, indentation};
-use super::quote::{Edges, starts};
+use super::quote::{Edges, MAX_MATCHES, starts};
 
 /// A text, and what is worked out about it at most once, however many quotes and matches there are.
 pub(super) struct Loose<'a> {
@@ -43,7 +43,8 @@ impl<'a> Loose<'a> {
                 && (!to_line_end || next == '\n')
                 && (!old.ends_with(char::is_whitespace) || next.is_whitespace())
         };
-        starts(squeezed, &needle).filter(is_good).map(|at| origin(at)..origin(at + needle.len() - 1) + 1).collect()
+        let found = starts(squeezed, &needle).filter(is_good).take(MAX_MATCHES + 1);
+        found.map(|at| origin(at)..origin(at + needle.len() - 1) + 1).collect()
     }
 
     /// The splices that make the model's change at a place that [`Loose::find`] gave.

@@ -17,9 +17,9 @@ mod splice;
 mod unified;
 mod words;
 
-pub use content::{FileContent, Format, MAX_FILE_BYTES};
+pub use content::{FileContent, Format, MAX_FILE_BYTES, MAX_LINES};
 pub use diff::diff;
-pub use lines::{is_line_start, line_end, lines, looks_the_same, with_lf, without_line_end};
+pub use lines::{has_odd_ends, is_line_start, line_end, lines, looks_the_same, with_lf, without_line_end};
 pub use position::Encoding;
 pub use replace::{Occurrences, replace, rewrite};
 pub use show::{clip, fenced, visible};

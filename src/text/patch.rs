@@ -17,7 +17,7 @@ use ropey::Rope;
 
 use super::hints::{nearest, places};
 use super::indent::indentation;
-use super::quote::{Edges, Haystack};
+use super::quote::{Edges, Haystack, MAX_MATCHES};
 use super::replace::restore;
 use super::{Splice, clip, with_lf};
 
@@ -128,6 +128,7 @@ impl Chunk {
             return Ok((vec![Splice { range: at..at, text: self.new.clone() }], at));
         }
         let mut matches = haystack.find(&self.old, Edges::WholeLines);
+        ensure!(matches.len() <= MAX_MATCHES, "A chunk has over {MAX_MATCHES} matches. Add lines of context.");
         let earliest_end = if self.at_end { plain.trim_end().len() } else { 0 };
         matches.retain(|found| found.range().start >= from && found.range().end >= earliest_end);
         match matches.as_slice() {

@@ -8,6 +8,9 @@ use memchr::memmem;
 use super::Splice;
 use super::loose::Loose;
 
+/// More than any change that a person would review, and few enough to hold in memory.
+pub(super) const MAX_MATCHES: usize = 1_000_000;
+
 /// A text with LF line ends, in which any number of quotes can be looked for.
 pub(super) struct Haystack<'a> {
     pub text: &'a str,
@@ -32,7 +35,7 @@ impl<'a> Haystack<'a> {
         Self { text, loose: Loose::new(text) }
     }
 
-    /// Every match of the best kind that there is, overlapping ones included.
+    /// Every match of the best kind that there is, overlapping ones included, up to one over [`MAX_MATCHES`].
     pub fn find(&self, old: &str, edges: Edges) -> Vec<Match> {
         let is_indented = old.starts_with([' ', '\t']) && !old.trim().is_empty();
         let is_good = |&start: &usize| match edges {
@@ -40,15 +43,13 @@ impl<'a> Haystack<'a> {
             // A quote that starts partway through an indentation was indented wrongly, and so is its replacement.
             Edges::Anywhere => !(is_indented && ends_in_indentation(&self.text[..start])),
         };
-        let mut exact: Vec<_> = starts(self.text, old).collect();
-        // Beside a good match, such a one is a second place all the same.
-        if edges == Edges::WholeLines || !exact.iter().any(is_good) {
-            exact.retain(is_good);
-        }
-        if exact.is_empty() {
+        let exact = || starts(self.text, old);
+        if !exact().any(|start| is_good(&start)) {
             return self.loose.find(old, edges).into_iter().map(Match::Loose).collect();
         }
-        exact.into_iter().map(|at| Match::Exact(at..at + old.len())).collect()
+        // Beside a good match, one that starts within an indentation is a second place all the same.
+        let places = exact().filter(|start| edges == Edges::Anywhere || is_good(start));
+        places.take(MAX_MATCHES + 1).map(|at| Match::Exact(at..at + old.len())).collect()
     }
 
     /// The splices that turn `old` into `new` at a place where it was found.

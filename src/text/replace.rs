@@ -10,11 +10,8 @@ use ropey::Rope;
 
 use super::diff::conform;
 use super::hints::{line_number, nearest, places};
-use super::quote::{Edges, Haystack, Match};
+use super::quote::{Edges, Haystack, MAX_MATCHES, Match};
 use super::{MAX_FILE_BYTES, Splice, apply, line_end, lines, with_lf};
-
-/// More than any change that a person would review, and few enough to hold in memory.
-const MAX_REPLACEMENTS: usize = 1_000_000;
 
 /// How many matches to replace.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,11 +32,11 @@ pub fn replace(text: &Rope, old: &str, new: &str, occurrences: Occurrences) -> R
     let haystack = Haystack::new(&plain);
     let mut matches = haystack.find(&old, Edges::Anywhere);
     ensure!(!matches.is_empty(), "old_text was not found. {}", nearest(&plain, &old));
+    ensure!(matches.len() <= MAX_MATCHES, "old_text has over {MAX_MATCHES} matches.");
     if matches.len() > 1 && occurrences == Occurrences::OnlyOne {
         bail!("old_text has {}. Quote more of the lines around it, or set replace_all.", places(&plain, &matches));
     }
     matches.dedup_by(|next, kept| next.range().start < kept.range().end);
-    ensure!(matches.len() <= MAX_REPLACEMENTS, "old_text has over {MAX_REPLACEMENTS} matches. Use script_edit.");
     let size = (matches.len() * new.len()) as u64;
     ensure!(size <= MAX_FILE_BYTES, "The new text would be over the limit of {} MiB.", MAX_FILE_BYTES >> 20);
     let shares_a_line = |pair: &[Match]| match pair {
@@ -184,6 +181,6 @@ mod tests {
     fn refuses_to_build_a_text_that_could_not_be_held() {
         let refusal = |count, new: &str| replace(&"a".repeat(count).into(), "a", new, Occurrences::All).unwrap_err();
         assert!(refusal(100_000, &"b".repeat(100_000)).to_string().contains("64 MiB"));
-        assert!(refusal(MAX_REPLACEMENTS + 1, "b").to_string().contains("matches"));
+        assert!(refusal(MAX_MATCHES + 1, "b").to_string().contains("matches"));
     }
 }

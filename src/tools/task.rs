@@ -44,7 +44,7 @@ async fn run(parent: Agent, prompt: String, call: Call) -> Result<String> {
     let memory = Arc::new(Memory::open(None, Events::new(SessionId::default(), Arc::new(relay)))?);
     let (model, used, thinking) =
         parent.memory.read(|it| (it.prefix().map(|prefix| prefix.model.clone()), it.turn_usage, it.choices.thinking));
-    memory.use_prefix(&parent.tools, model.unwrap_or_default(), || Ok(SYSTEM.to_owned()))?;
+    memory.set_prefix(&parent.tools, model.unwrap_or_default(), SYSTEM.to_owned())?;
     memory.begin(&call.turn, TurnCause::User, Some((Input::default(), vec![Message::User(prompt.into())])), false)?;
 
     let limits = Limits {

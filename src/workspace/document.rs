@@ -15,7 +15,7 @@ use ropey::Rope;
 use super::disk::{self, Stamp};
 use super::writes::Writes;
 use super::{Change, Snapshot};
-use crate::text::{Encoding, FileContent, Format, Shift, Splice, looks_the_same};
+use crate::text::{Encoding, FileContent, Format, Shift, Splice, has_odd_ends, looks_the_same};
 
 /// How many changes are remembered. A proposal that falls further behind is moved by a diff instead.
 const REMEMBERED_CHANGES: usize = 4096;
@@ -150,6 +150,12 @@ impl Document {
         (!state.lost && state.is_unsaved()).then(|| state.text.clone())
     }
 
+    /// Whether the editor could not read some of the file's bytes, so that a save would destroy them.
+    pub fn is_lossy(&self) -> bool {
+        let state = self.0.lock();
+        has_unreadable(&state.text) && matches!(disk::read(&state.path), Ok(FileContent::Bytes(_)))
+    }
+
     pub fn buffer(&self) -> Result<Buffer> {
         let state = self.0.lock();
         ensure!(
@@ -184,7 +190,9 @@ impl Document {
         let buffer = self.buffer()?;
         let content = match &on_disk {
             FileContent::Text(text, _) if !looks_the_same(text, &buffer.text) => on_disk.clone(),
+            FileContent::Text(text, _) if has_odd_ends(text) && !has_odd_ends(&buffer.text) => on_disk.clone(),
             FileContent::Missing => FileContent::Missing,
+            FileContent::Bytes(_) if has_unreadable(&buffer.text) => on_disk.clone(),
             // Neither can be compared with the other, so only the stamp can tell that the buffer is out of date.
             FileContent::Bytes(_) if self.0.lock().has_moved_on_disk() => on_disk.clone(),
             _ => on_disk.with_text(buffer.text.clone()),
@@ -292,4 +300,8 @@ fn remember<T>(latest: &mut VecDeque<T>, item: T, limit: usize) {
         latest.pop_front();
     }
     latest.push_back(item);
+}
+
+fn has_unreadable(text: &Rope) -> bool {
+    text.chunks().any(|chunk| chunk.contains(char::REPLACEMENT_CHARACTER))
 }

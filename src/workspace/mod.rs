@@ -27,7 +27,7 @@ use secrets::Secrets;
 pub use secrets::{NOT_SECRETS, SECRETS};
 
 use crate::seam::Editor;
-use crate::text::{FileContent, clip};
+use crate::text::{FileContent, clip, looks_the_same};
 
 /// One set of workspace folders, seen through one editor.
 pub struct Workspace {
@@ -62,6 +62,13 @@ impl Snapshot {
         self.buffer
             .as_ref()
             .is_some_and(|buffer| self.content.text().is_none_or(|text| !text.is_instance(&buffer.text)))
+    }
+
+    /// Whether the buffer differs from the file only in that the editor has made its line ends uniform. Positions are
+    /// the same in both, but a save would change every other line.
+    pub fn is_normalised(&self) -> bool {
+        self.is_stale()
+            && self.content.text().zip(self.shown()).is_some_and(|(file, shown)| looks_the_same(file, shown))
     }
 
     /// The text that the editor's positions refer to: the buffer's, even if that is stale.
@@ -187,8 +194,8 @@ impl Workspace {
         if !self.editor.services().sync {
             return;
         }
-        let unsaved =
-            save.iter().filter_map(|path| self.documents.get(path)).filter(|document| document.unsaved().is_some());
+        let open = save.iter().filter_map(|path| self.documents.get(path));
+        let unsaved = open.filter(|document| document.unsaved().is_some() && !document.is_lossy());
         let synced = self.editor.sync(unsaved.map(|document| document.uri()).collect());
         if let Err(error) =
             tokio::time::timeout(Duration::from_secs(5), synced).await.unwrap_or_else(|late| Err(late.into()))

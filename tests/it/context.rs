@@ -163,3 +163,11 @@ fn a_file_in_a_prompt_that_was_refused_has_not_been_read() {
     assert_has(t.raw("pilcrow/turn/send", params).unwrap_err().message, "missing does not exist");
     assert_has(t.tool("write_file", json!({"path": "a", "content": "x"})).output, "have not read it");
 }
+
+#[test]
+fn a_secret_that_the_instructions_repeat_is_masked() {
+    let setup = Setup::new().file(".env", "API_TOKEN=dummy-41-secret").file("AGENTS.md", "Use dummy-41-secret.");
+    let mut t = setup.replies([say("ok")]).start();
+    t.turn("go").done();
+    assert_has(t.last_request().text(), "Use [masked secret].");
+}

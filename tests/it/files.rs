@@ -71,12 +71,48 @@ fn a_file_that_is_not_utf8_is_read_and_edited_only_through_the_editor() {
     assert_has(t.tool("read_file", json!({"path": "a"})).output, "x = 1\ncaf\u{fffd}");
     assert_has(replace(&mut t, "a", "1", "2").output, "not valid UTF-8");
     assert_has(t.tool("write_file", json!({"path": "a", "content": "x"})).output, "not valid UTF-8");
-    t.link.notify(
-        "textDocument/didOpen",
-        json!({"textDocument": {"uri": t.uri("a"), "version": 1, "text": "x = 1\ncafé\n"}}),
-    );
+    open_as(&t, "a", "x = 1\ncafé\n");
     assert_eq!(edit_by_hand(&mut t, "a", "café", "thé", "x = 1\nthé\n")["newText"], "thé\n");
     assert_eq!(t.bytes("a"), b"x = 1\ncaf\xe9\n");
+}
+
+/// Opens a file with the text that an editor has made of it.
+fn open_as(t: &Server, path: &str, text: &str) {
+    t.link.notify("textDocument/didOpen", json!({"textDocument": {"uri": t.uri(path), "version": 1, "text": text}}));
+}
+
+#[test]
+fn a_buffer_that_lost_bytes_when_it_was_read_is_never_saved() {
+    let mut t = auto().service("sync").setting("sandbox", false).file("a", b"caf\xe9\nold\n").start();
+    open_as(&t, "a", "caf\u{fffd}\nold\n");
+    assert_has(replace(&mut t, "a", "old", "new").output, "in its own encoding");
+
+    let typed = json!([{"text": "caf\u{fffd}\nold\ntyped"}]);
+    let document = json!({"uri": t.uri("a"), "version": 1});
+    t.link.notify("textDocument/didChange", json!({"textDocument": document, "contentChanges": typed}));
+    edit_by_hand(&mut t, "a", "old", "new", "caf\u{fffd}\nnew\ntyped");
+    t.tool("run_command", json!({"command": "true"}));
+    assert!(t.asked("pilcrow/editor/sync").iter().all(|asked| asked["save"] == json!([])));
+}
+
+#[test]
+fn line_ends_that_the_editor_has_made_uniform_stay_as_they_are_on_disk() {
+    for (file, opens_late) in [("a\r\nb\nold\r\nc\n", false), ("a\r\nb\nold\r\nc\n", true), ("a\rb\rold\rc\r", false)] {
+        let mut t = Setup::new().file("a", file).replies([edit("a", "old", "new"), say("ok")]).start();
+        if opens_late {
+            t.send("go");
+            t.approval();
+        }
+        open_as(&t, "a", "a\nb\nold\nc\n");
+        if !opens_late {
+            t.send("go");
+        }
+        let approval = t.approval();
+        let hunk = &approval.files[0].hunks[0];
+        assert_eq!((hunk.range.start.line, hunk.range.end.line, hunk.conflict), (2, 3, false));
+        assert!(t.accept(&approval).conflicts.is_empty());
+        assert_eq!(t.read("a"), file.replace("old", "new"));
+    }
 }
 
 /// Has the model edit a buffer that the stand-in editor does not hold, and returns the text edit.

@@ -39,6 +39,14 @@ fn a_message_over_the_limit_is_skipped_without_being_held() {
 }
 
 #[test]
+fn a_message_of_countless_values_is_not_built() {
+    let mut t = capped(Setup::new(), 128);
+    let values = "0,".repeat(4_000_000);
+    t.link.send_body(format!(r#"{{"id":"x","method":"pilcrow/status","params":{{"a":[{values}0]}}}}"#).as_bytes());
+    assert_has(t.stray_response()["error"]["message"].to_string(), "limit of 4000000 values");
+}
+
+#[test]
 fn only_so_many_requests_can_wait() {
     let mut t = capped(Setup::new().file("a", "one").replies([edit("a", "one", "two")]), 128);
     t.open("a");
@@ -69,12 +77,13 @@ fn a_prompt_is_bounded() {
 
 #[test]
 fn a_call_is_bounded() {
-    let mut t = capped(auto().file("a", "a".repeat(100_000)), 256);
+    let mut t = capped(auto().file("a", "a".repeat(100_000)).file("tall", "\n".repeat(4_000_001)), 256);
     std::fs::File::create(t.path("huge")).unwrap().set_len((64 << 20) + 1).unwrap();
     let item = json!({"text": "step", "status": "pending"});
     let blown_up = json!({"path": "a", "old_text": "a", "new_text": "b".repeat(100_000), "replace_all": true});
     for (tool, arguments, cause) in [
         ("move_file", json!({"path": "huge", "delete": true}), "limit of 64 MiB"),
+        ("edit_file", json!({"path": "tall", "old_text": "a", "new_text": "b"}), "limit of 4000000 lines"),
         ("edit_file", blown_up, "limit of 64 MiB"),
         ("read_file", json!({"path": "a/".repeat(500_000)}), "too long"),
         ("todo", json!({"items": vec![item; 201]}), "at most 200 items"),
@@ -91,7 +100,7 @@ fn changes_beyond_ten_thousand_share_hunks() {
     let text = numbered(10_001).replace('\n', "\n\n");
     let all = json!({"path": "a", "old_text": "line", "new_text": "row", "replace_all": true});
     let mut t = capped(auto().mode(Mode::Ask).file("a", &text).replies([call("edit_file", all), say("ok")]), 256);
-    assert_eq!(t.turn_answering("go", Decision::Accept).approvals()[0].files[0].hunks.len(), 5001);
+    assert_eq!(t.turn_answering("go", Decision::Accept).approvals()[0].files[0].hunks.len(), 10_000);
     assert!(t.read("a") == text.replace("line", "row"));
 }
 

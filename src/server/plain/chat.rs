@@ -83,7 +83,12 @@ impl Chat {
 
     /// The first line of the latest reply.
     pub fn last_words(&self) -> Option<String> {
-        self.transcript.lock().last_words.trim().lines().next().map(str::to_owned)
+        self.transcript
+            .lock()
+            .last_words
+            .lines()
+            .find(|line| !line.trim().is_empty() && !line.starts_with("```"))
+            .map(str::to_owned)
     }
 
     fn change(&self, change: impl FnOnce(&mut Transcript)) {

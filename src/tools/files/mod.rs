@@ -14,7 +14,7 @@ use ropey::Rope;
 
 use super::Kit;
 use crate::seam::Tool;
-use crate::text::FileContent;
+use crate::text::{FileContent, MAX_LINES};
 use crate::workspace::{Access, Snapshot};
 
 /// `patches` is for the models that are trained on `apply_patch`.
@@ -37,12 +37,15 @@ async fn target(kit: &Kit, name: &str) -> Result<(PathBuf, Snapshot)> {
 
 fn text_of(name: &str, content: &FileContent) -> Result<Rope> {
     match content {
+        FileContent::Text(text, _) if text.len_lines() > MAX_LINES + 1 => {
+            bail!("{name} is over the limit of {MAX_LINES} lines, so it cannot be edited.")
+        }
         FileContent::Text(text, _) => Ok(text.clone()),
         FileContent::Missing => bail!("{name} does not exist."),
         FileContent::Bytes(bytes) if bytes.contains(&0) => bail!("{name} is a binary file, so it cannot be edited."),
         FileContent::Bytes(_) => bail!(
             "{name} is not valid UTF-8 and its encoding is unknown, so it was not changed. \
-             It can be edited while the user has it open in the editor."
+             It can be edited while the user has it open in the editor, in its own encoding."
         ),
     }
 }
