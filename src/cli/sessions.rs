@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand, ValueEnum};
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde_json::json;
 
 use super::print::{print_json, print_table, tell};
@@ -162,12 +160,10 @@ fn list(link: &Link, query: Option<String>, listing: &Listing) -> Result<()> {
         );
         return Ok(());
     }
-    let zone = TimeZone::system();
     let rows = sessions.into_iter().map(|session| {
-        let updated =
-            Timestamp::from_millisecond(session.updated_at).unwrap_or_default().to_zoned_datetime(zone.clone());
+        let updated = session.updated();
         let title = if listing.all { format!("{} ({})", session.title, session.workspace) } else { session.title };
-        [session.session_id.0, updated.strftime("%F %R").to_string(), session.name.unwrap_or_default(), title]
+        [session.session_id.0, updated, session.name.unwrap_or_default(), title]
     });
     Ok(print_table(["ID", "UPDATED", "NAME", "TITLE"], rows)?)
 }

@@ -24,6 +24,8 @@ use crate::protocol::{Event, framing};
 
 /// How long a server may take to exit before it is killed.
 const EXIT_WAIT: Duration = Duration::from_secs(5);
+/// An approval for rewriting the largest file holds its text several times over.
+const MAX_MESSAGE_BYTES: usize = 1 << 30;
 
 /// A message that is not the answer to one of our requests.
 #[derive(Debug)]
@@ -173,7 +175,8 @@ impl Link {
     }
 
     fn read(&self, mut output: ChildStdout, mut receive: impl FnMut(Incoming)) {
-        let (mut decoder, mut unread, mut chunk) = (framing::Decoder::default(), BytesMut::new(), vec![0; 1 << 16]);
+        let (mut decoder, mut unread, mut chunk) =
+            (framing::Decoder::with_limit(MAX_MESSAGE_BYTES), BytesMut::new(), vec![0; 1 << 16]);
         loop {
             match output.read(&mut chunk) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
