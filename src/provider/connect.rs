@@ -21,7 +21,7 @@ const OLLAMA_WINDOW: u64 = 65_536;
 const UNKNOWN_OUTPUT: u64 = 32_000;
 /// Room for a reply is kept free in the window, so a model's own limit is used only up to this.
 const USUAL_OUTPUT: u64 = 64_000;
-const NO_MODEL: &str = "No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY to use a cloud model,\n\
+const NO_MODEL: &str = "No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY to use a cloud model, \
                         or install Ollama, start it with `ollama serve`, and run `ollama pull qwen3-coder`.";
 
 /// A session's override of the settings.

@@ -30,10 +30,10 @@ fn with_nothing_set_a_vendors_key_chooses_the_vendor_and_the_user_is_told() {
 }
 
 #[test]
-fn with_no_key_and_no_ollama_two_lines_say_how_to_get_a_model() {
+fn with_no_key_and_no_ollama_one_line_says_how_to_get_a_model() {
     let (url, _socket) = closed_port();
     let message = Rig::refusal(unset().env("OLLAMA_HOST", url));
-    assert_eq!(message.lines().count(), 2);
+    assert_eq!(message.lines().count(), 1);
     assert!(message.contains("ANTHROPIC_API_KEY") && message.contains("ollama pull"), "{message}");
 }
 

@@ -7,6 +7,7 @@ use hyper::body::Incoming;
 use hyper::server::conn::http2;
 use hyper::service::service_fn;
 use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use rustls::pki_types::PrivateKeyDer;
@@ -87,7 +88,9 @@ fn acceptor(authority: &Authority, host: &str, scheme: Scheme) -> TlsAcceptor {
 async fn serve(mut client: TcpStream, scheme: Scheme, tls: TlsAcceptor, model: String) -> anyhow::Result<()> {
     client.set_nodelay(true)?;
     if scheme == Scheme::Http2 {
-        let onward = Client::builder(TokioExecutor::new()).build_http();
+        let mut connector = HttpConnector::new();
+        connector.set_nodelay(true);
+        let onward = Client::builder(TokioExecutor::new()).build(connector);
         let forward = service_fn(move |mut request: http::Request<Incoming>| {
             *request.uri_mut() = format!("{model}{}", request.uri().path()).parse().unwrap();
             *request.version_mut() = http::Version::HTTP_11;
