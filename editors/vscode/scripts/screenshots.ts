@@ -150,7 +150,7 @@ for (const [theme, colorTheme] of [
     await editor.panel.getByRole("region", { name: "To-do list" }).getByRole("button").click();
     await shoot(page, "running");
     await editor.panel.getByRole("region", { name: "To-do list" }).getByRole("button").click();
-    await put(join(editor.workspace, "../go"), "");
+    put(join(editor.workspace, "../go"), "");
     await editor.finished("A test would");
     await editor.button("Review Changes").click();
     await expect(editor.lenses("Undo").first()).toBeVisible();

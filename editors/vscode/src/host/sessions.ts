@@ -5,6 +5,7 @@
 import * as vscode from "vscode";
 import { advance, type Live, liveOf } from "../shared/live";
 import type * as wire from "../shared/protocol";
+import { isRepeat, trimmed } from "./approvals";
 import { Disposer } from "./disposer";
 import { inform, report, reportConflicts } from "./report";
 import type { Server } from "./server";
@@ -81,7 +82,7 @@ export class Sessions extends Disposer {
       await this.show(() => this.server.request("pilcrow/session/resume", { sessionId }));
     } catch (error) {
       if (codeOf(error) !== IN_USE) throw error;
-      if (await inform("That session is open in another window.", "Open a Copy")) {
+      if (await inform("That session is in use in another window or terminal.", "Open a Copy")) {
         await this.show(() => this.server.request("pilcrow/session/fork", { sessionId }));
       }
     }
@@ -156,8 +157,10 @@ export class Sessions extends Disposer {
     if (!entry || event.seq <= entry.seq) return;
     const before = entry.live;
     entry.seq = event.seq;
-    entry.live = advance(before, event);
-    this.events.fire(event);
+    if (event.type === "approval" && isRepeat(before, event)) return;
+    const passed = event.type === "approval" ? trimmed(event) : event;
+    entry.live = advance(before, passed);
+    this.events.fire(passed);
     if (event.type === "switched") this.resume(event.to).catch(report);
     if (entry.live === before) return;
     if (entry.live === this.current) this.remember(entry.live);

@@ -1,7 +1,9 @@
 // Small parts that the whole panel uses.
 
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { PANEL_COMMANDS } from "../shared/bridge";
+import { count } from "../shared/format";
 import type { Severity } from "../shared/protocol";
 import { act, fail } from "./store";
 
@@ -19,6 +21,23 @@ export function IconButton({ icon, label, onClick }: { icon: string; label: stri
   return (
     <button class="icon" aria-label={label} title={label} onClick={onClick}>
       <Icon name={icon} />
+    </button>
+  );
+}
+
+/** A button for one of the editor's commands. */
+export function Run({
+  command,
+  primary,
+  children,
+}: {
+  command: keyof typeof PANEL_COMMANDS;
+  primary?: boolean;
+  children: ComponentChildren;
+}) {
+  return (
+    <button class={primary ? "primary" : "secondary"} onClick={() => act("run", command)}>
+      {children}
     </button>
   );
 }
@@ -42,6 +61,20 @@ export function Note({ severity, children }: { severity: Severity; children: Com
   );
 }
 
+/** The most of one text that is drawn: about 125,000 tokens. */
+const MAX_DRAWN = 500_000;
+
+/** Draws as much of `text` as the page can lay out, and says if there is more. */
+export function Bounded({ text, children }: { text: string; children: (start: string) => ComponentChildren }) {
+  const rest = text.length - MAX_DRAWN;
+  return (
+    <>
+      {children(text.slice(0, MAX_DRAWN))}
+      {rest > 0 && <Note severity="info">{count(rest, "more character")} not shown. Copying takes all.</Note>}
+    </>
+  );
+}
+
 /** A line that opens. What is inside is built only while it is open. */
 export function Fold({ summary, children }: { summary: ComponentChildren; children: () => ComponentChildren }) {
   const [open, setOpen] = useState(false);
@@ -56,14 +89,16 @@ export function Fold({ summary, children }: { summary: ComponentChildren; childr
   );
 }
 
-/** The result of `fetch`, which runs again when `key` changes. Until it has one, the last result stays. */
+/**
+ * The result of `fetch`, which runs again when `key` changes. Until it has one, the last result stays. One runs at a
+ * time, so a fast typist starts no search that would only hold up the next.
+ */
 export function useFetched<T>(key: unknown, fetch: () => Promise<T>): T | undefined {
   const [result, setResult] = useState<T>();
+  const last = useRef(Promise.resolve());
   useEffect(() => {
     let wanted = true;
-    fetch().then((value) => {
-      if (wanted) setResult(value);
-    }, fail);
+    last.current = last.current.then(() => (wanted ? fetch().then(setResult) : undefined)).catch(fail);
     return () => void (wanted = false);
   }, [key]);
   return result;

@@ -1,29 +1,12 @@
 // What shows when there is no chat yet, or there can be none.
 
-import type { ComponentChildren } from "preact";
-import type { PANEL_COMMANDS, Screen } from "../shared/bridge";
+import type { Screen } from "../shared/bridge";
 import { ago } from "../shared/format";
 import type { StatusResponse } from "../shared/protocol";
-import { Icon, Note, useFetched } from "./controls";
+import { Icon, Note, Run, useFetched } from "./controls";
 import { call } from "./host";
 import { Markdown } from "./markdown/markdown";
 import { act } from "./store";
-
-function Run({
-  command,
-  primary,
-  children,
-}: {
-  command: keyof typeof PANEL_COMMANDS;
-  primary?: boolean;
-  children: ComponentChildren;
-}) {
-  return (
-    <button class={primary ? "primary" : "secondary"} onClick={() => act("run", command)}>
-      {children}
-    </button>
-  );
-}
 
 export function Blocked({ screen }: { screen: Screen }) {
   return (

@@ -62,7 +62,7 @@ test("commands are approved, rejected, always allowed and killed", async ({ star
 test("a reload brings back the chat, the draft and the open approval", async ({ start, model }) => {
   const editor = await start({ files: { "a.txt": "old\n" } });
   const reload = async () => {
-    await Promise.all([editor.page.waitForEvent("load"), editor.command("Developer: Reload Window")]);
+    await editor.reload();
     await expect(editor.chat).toContainText("First this.");
   };
   model.script(
@@ -89,6 +89,23 @@ test("a reload brings back the chat, the draft and the open approval", async ({ 
   expect([await editor.disk("a.txt"), await editor.disk("log.txt")]).toEqual(["new\n", "ran\n"]);
 });
 
+test("a reload keeps the accepted hunks of a partly decided proposal, and lands none twice", async ({
+  start,
+  model,
+}) => {
+  const editor = await start({ files: { "a.txt": "x\n-\n-\nx\n" } });
+  model.script(tool("edit_file", { path: "a.txt", old_text: "x", new_text: "xx", replace_all: true }), "Finished.");
+  await editor.send("Double them");
+  await editor.lenses("Accept").first().click();
+  await expect.poll(() => editor.disk("a.txt")).toBe("xx\n-\n-\nx\n");
+
+  await editor.reload();
+  await editor.button("Continue").click();
+  await editor.finished("Finished.");
+  expect(model.heard("tool")).toContain("may have run in whole or in part");
+  expect(await editor.disk("a.txt")).toBe("xx\n-\n-\nx\n");
+});
+
 test("a killed server restarts, still knows the unsaved text, and continues the turn", async ({
   start,
   model,
@@ -102,9 +119,14 @@ test("a killed server restarts, still knows the unsaved text, and continues the 
   await editor.send("Go on for long");
   await expect(editor.chat).toContainText("Half a reply");
 
-  const own = (await vscode.serverIds()).filter((id) => !others.includes(id));
-  expect(own).toHaveLength(1);
-  for (const id of own) process.kill(id, "SIGKILL");
+  const own = async () => (await vscode.serverIds()).filter((id) => !others.includes(id));
+  const kill = async () => {
+    for (const id of await own()) {
+      others.push(id);
+      process.kill(id, "SIGKILL");
+    }
+  };
+  await kill();
 
   await expect(editor.button("Continue")).toBeVisible();
   expect(model.requests).toHaveLength(1);
@@ -112,4 +134,16 @@ test("a killed server restarts, still knows the unsaved text, and continues the 
   await editor.finished("Finished.");
   expect(model.heard("user")).toContain("Go on for long");
   expect(model.heard("tool")).toContain("unsaved");
+
+  await test.step("until the fifth time", async () => {
+    for (let crash = 2; crash <= 5; crash++) {
+      await expect.poll(own).toHaveLength(1);
+      model.script(`Before crash ${crash}.`);
+      await editor.send("Are you there?");
+      await editor.finished(`Before crash ${crash}.`);
+      await kill();
+    }
+    await editor.button("Restart Server").click();
+    await expect(editor.chat).toContainText("Finished.");
+  });
 });

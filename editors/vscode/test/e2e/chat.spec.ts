@@ -132,6 +132,18 @@ test("the agent reads unsaved text and whatever is attached", async ({ start, mo
     await editor.finished("Seen.");
     for (const attached of ["chosen", "curriculum", PIXEL]) expect(model.heard("user")).toContain(attached);
   });
+
+  await test.step("a folder, from the explorer", async () => {
+    await editor.command("View: Show Explorer");
+    await page.getByRole("treeitem", { name: "my notes" }).click({ button: "right" });
+    await page.getByRole("menuitem", { name: "Add to pilcrow Chat" }).hover();
+    await page.keyboard.press("Enter");
+    await expect(editor.button("Remove my notes")).toBeVisible();
+    model.script("Listed.");
+    await editor.send("And this");
+    await editor.finished("Listed.");
+    expect(model.heard("user")).toMatch(/my notes\/:\s+```\s+résumé\.txt/);
+  });
 });
 
 test("scrolling up reaches the start of a long session", async ({ start, model }) => {
@@ -223,4 +235,20 @@ test("sessions can be configured, rewound, renamed, resumed and deleted", async 
     await editor.send("/new");
     await expect(editor.panel.getByRole("navigation", { name: "Recent sessions" })).toContainText("$(bug) kept");
   });
+});
+
+test("a session that is in use elsewhere opens as a copy", async ({ start, model, vscode }) => {
+  const editor = await start();
+  const rest = gate();
+  model.script("Earlier reply.", [rest, "Later reply."]);
+  await vscode.runTurn(editor.workspace, "theirs", "Begin");
+  const elsewhere = vscode.runTurn(editor.workspace, "theirs", "Go on");
+  await expect.poll(() => model.requests).toHaveLength(2);
+
+  await editor.command("Show Sessions");
+  await editor.choose("theirs");
+  await editor.toasts.getByRole("button", { name: "Open a Copy" }).click();
+  await expect(editor.chat).toContainText("Earlier reply.");
+  rest.open();
+  await elsewhere;
 });

@@ -132,31 +132,25 @@ test("a turn is undone by hunk or whole, and what the user wrote since stays", a
   await editor.expectBuffer(mine(TEXT.replace("two", "TWO")));
 });
 
-test("an edit is saved without format-on-save, and a buffer that a command rewrote is reloaded", async ({
-  start,
-  model,
-}) => {
-  const files = { "a.txt": "a  \nold\n", "b.txt": "b  \nold\n" };
-  const editor = await start({
-    files,
-    config: 'mode = "auto"\nsandbox = false',
-    settings: { "files.trimTrailingWhitespace": true },
-  });
-  await editor.open("b.txt");
-  await editor.open("a.txt");
-  const edit = (path: string, old_text: string) => tool("edit_file", { path, old_text, new_text: "new" });
-  model.script(
-    edit("a.txt", "old"),
-    edit("b.txt", "old"),
-    tool("run_command", { command: "echo tail >> a.txt" }),
-    edit("a.txt", "tail"),
-    "Finished.",
-  );
-  await editor.send("Edit both");
+test("a deletion is reviewed, and undone", async ({ start, model }) => {
+  const editor = await start({ files: { "a.txt": TEXT } });
+  model.script(tool("move_file", { path: "a.txt", delete: true }), "Finished.");
+  await editor.send("Remove it");
+  await editor.lenses("Accept deletion").click();
   await editor.finished("Finished.");
+  expect(await editor.disk("a.txt")).toBeUndefined();
 
-  expect(await editor.disk("a.txt")).toBe("a  \nnew\nnew\n");
-  expect(await editor.disk("b.txt")).toBe("b  \nnew\n");
-  await editor.expectBuffer("a  \nnew\nnew\n");
-  await expect(editor.page.locator(".tab.dirty")).toHaveCount(0);
+  await editor.button("Review Changes").click();
+  await editor.lenses("Undo deletion").click();
+  await expect.poll(() => editor.disk("a.txt")).toBe(TEXT);
+});
+
+test("a high-contrast theme outlines the lines that would go", async ({ start, model }) => {
+  const editor = await start({
+    files: { "a.txt": TEXT },
+    settings: { "workbench.colorTheme": "Default High Contrast" },
+  });
+  model.script(...propose(TEXT.replace("two\n", "")));
+  await editor.send("Shorten it");
+  await expect(editor.pane.locator(".cdr[class*=TextEditorDecorationType]")).toHaveCSS("outline", /^rgb\(.* dashed/);
 });

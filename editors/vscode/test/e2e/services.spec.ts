@@ -4,7 +4,7 @@ import { tool } from "../support/model";
 
 const files = {
   "tsconfig.json": '{ "compilerOptions": { "strict": true, "lib": ["es5"], "types": [] } }',
-  "math.ts": "export function double(n: number): number {\n  return n * 2;\n}\n",
+  "math.ts": "export function double(n: number): number {\n  return n * 2;\n}\nexport const stale: string = 1;\n",
   "main.ts":
     'import { double } from "./math";\nexport const four: number = double(2);\nexport const wrong: boolean = 0;\n',
 };
@@ -37,17 +37,18 @@ test("the agent works with TypeScript's own server", async ({ start, model }) =>
     expect(model.heard("tool")).toContain("Argument of type 'string' is not assignable to parameter of type 'number'");
   });
 
-  await test.step("and after an edit of a closed file", async () => {
+  await test.step("and after an edit of a closed file, whose old error is not new", async () => {
     model.script(tool("edit_file", { path: "math.ts", old_text: "n * 2", new_text: "m * 2" }), "Closed one too.");
     await editor.send("Break the other");
     await editor.finished("Closed one too.");
     expect(model.heard("tool")).toContain("Cannot find name 'm'");
+    expect(model.heard("tool")).not.toContain("not assignable to type 'string'");
   });
 
   await test.step("the problems can be attached", async () => {
     await editor.message.fill("@prob");
     await editor.panel.getByRole("option", { name: "problems" }).click();
-    await expect(editor.button("Remove 2 problems")).toBeVisible();
+    await expect(editor.button("Remove 3 problems")).toBeVisible();
     model.script("Noted.");
     await editor.send("These");
     await editor.finished("Noted.");

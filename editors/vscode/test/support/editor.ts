@@ -56,6 +56,10 @@ export class Editor {
     await this.choose(title);
   }
 
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+  }
+
   async choose(label: string): Promise<void> {
     await this.option(label).locator(".label-name").first().click();
   }

@@ -95,19 +95,18 @@ export const test = base.extend<
 
 async function openWindow(page: Page, vscode: CodeServer, model: Model, setup: Setup): Promise<Editor> {
   const workspace = join(await mkdtemp(join(vscode.folder, "w")), "shop");
-  for (const [path, content] of Object.entries(setup.files ?? { "notes.txt": "" }))
-    await put(join(workspace, path), content);
+  for (const [path, content] of Object.entries(setup.files ?? { "notes.txt": "" })) put(join(workspace, path), content);
   const provider = setup.firstRun
     ? ""
     : `provider = "openai-chat"\nbase_url = "${model.address}/v1"\nmodel = "scripted"\n`;
-  await put(join(vscode.folder, "pilcrow/config.toml"), provider + (setup.config ?? ""));
+  put(join(vscode.folder, "pilcrow/config.toml"), provider + (setup.config ?? ""));
   const settings = Object.entries({ ...SETTINGS, ...setup.settings });
   for (const [scope, isMachine] of [
     ["User", false],
     ["Machine", true],
   ] as const) {
     const own = settings.filter(([name]) => name.startsWith("pilcrow.") === isMachine);
-    await put(join(vscode.folder, "profile", scope, "settings.json"), JSON.stringify(Object.fromEntries(own)));
+    put(join(vscode.folder, "profile", scope, "settings.json"), JSON.stringify(Object.fromEntries(own)));
   }
 
   await page.goto(`${vscode.address}?folder=${workspace}`);

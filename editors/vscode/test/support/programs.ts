@@ -2,8 +2,7 @@
 
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { type Browser, chromium } from "@playwright/test";
@@ -38,9 +37,9 @@ export function launchChromium(): Promise<Browser> {
   });
 }
 
-export async function put(path: string, content: string | Buffer): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, content);
+export function put(path: string, content: string | Buffer): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
 }
 
 export interface CodeServer {
@@ -49,6 +48,8 @@ export interface CodeServer {
   folder: string;
   /** The ids of the `pilcrow serve` processes that it has started. */
   serverIds(): Promise<number[]>;
+  /** Runs a turn of a named session with `pilcrow run`, on the same store. */
+  runTurn(workspace: string, session: string, prompt: string): Promise<unknown>;
   stop(): Promise<void>;
 }
 
@@ -101,6 +102,11 @@ export async function startCodeServer(folder: string, ollama: string): Promise<C
         .split("\n")
         .filter((line) => line.includes(extensions) && line.endsWith("/bin/pilcrow serve"))
         .map((line) => parseInt(line));
+    },
+    runTurn(cwd, session, prompt) {
+      const turn = run(BINARY, ["run", "--session", session, prompt], { cwd, env });
+      turn.child.stdin?.end();
+      return turn;
     },
     async stop() {
       if (child.pid) process.kill(-child.pid, "SIGKILL");

@@ -105,6 +105,25 @@ test("long code loses nothing where it is cut into pieces", () => {
   assert.equal(pieces.join(""), code);
 });
 
+test("no text is lost however deep it is nested, and the page stays shallow", () => {
+  const list = Array.from({ length: 200 }, (_, level) => `${"  ".repeat(level)}- item${level}`).join("\n");
+  for (const [text, deepest] of [
+    [list, "item199"],
+    [`${">".repeat(5_000)} core`, "core"],
+    [`${"*a ".repeat(5_000)}core${" a*".repeat(5_000)}`, "core"],
+  ] as const) {
+    const drawn = html(`${text}\n\nThe end.`);
+    assert.ok(drawn.includes(deepest) && drawn.endsWith("<p>The end.</p></div>"));
+    assert.ok((drawn.match(/<(ul|blockquote|em)>/g)?.length ?? 0) < 100);
+  }
+});
+
+test("a reply is drawn whole up to 500,000 characters, and says how many more there are", () => {
+  const most = `${"word ".repeat(99_999)}LAST.`;
+  assert.match(html(most), /LAST\.<\/p><\/div>$/);
+  assert.match(html(`${most}xyz`), /LAST\.<\/p>.*3 more characters not shown/);
+});
+
 test("completion starts at a leading slash or a lone at-sign", () => {
   const at = (marked: string) => triggerAt(marked.replace("|", ""), marked.indexOf("|"));
   assert.deepEqual(at("/mo|"), { sign: "/", start: 0, query: "mo" });

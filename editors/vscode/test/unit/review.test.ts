@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { nearest, splice } from "../../src/host/review/hunks";
+import { isRepeat } from "../../src/host/approvals";
+import { drawable, nearest, splice } from "../../src/host/review/hunks";
 import { markup } from "../../src/host/review/markup";
-import type { Hunk, Position, Range } from "../../src/shared/protocol";
+import type { Live } from "../../src/shared/live";
+import type { Approval, Hunk, Position, Range } from "../../src/shared/protocol";
 
 const range = (line: number, character: number, endLine: number, end: number): Range => ({
   start: { line, character },
@@ -67,4 +69,28 @@ test("a hunk too large for one comment is shown whole in several", () => {
     assert.ok(parts.length > 1 && parts.every((part) => part.length < 100_000));
     assert.equal(shown(parts), text);
   }
+});
+
+test("a side is drawn whole up to 2,000 lines and 200,000 characters, and then cut", () => {
+  const drawn = (text: string) => drawable({ text, words: [], change: "added" }).text;
+  for (const most of ["a\r\n".repeat(2_000), "a".repeat(200_000)]) {
+    assert.equal(drawn(most), most);
+    assert.equal(drawn(`${most}b`), most);
+  }
+});
+
+test("an approval that is sent again is drawn again only if a hunk has changed", () => {
+  const approval = (version: number, only: Hunk): Approval => ({
+    approvalId: "a",
+    callId: "c",
+    kind: "edit",
+    title: "Edit",
+    files: [{ uri: "file:///a", path: "a", operation: "modify", version, diff: `${version}`, hunks: [only] }],
+  });
+  const first = hunk(1, 2, "b\n", "B\n");
+  const live: Pick<Live, "approvals"> = { approvals: [approval(1, first)] };
+  assert.ok(isRepeat(live, approval(2, first)));
+  assert.ok(!isRepeat(live, approval(2, { ...first, conflict: true })));
+  assert.ok(!isRepeat(live, approval(2, { ...first, range: range(2, 0, 3, 0) })));
+  assert.ok(!isRepeat(live, { ...approval(1, first), approvalId: "b" }));
 });

@@ -19,6 +19,16 @@ export function sides(hunk: Hunk, kind: Kind): { present: Side; absent: Side } {
   return kind === "proposal" ? { present: removed, absent: added } : { present: added, absent: removed };
 }
 
+/** The most of one side that is drawn between a buffer's lines, where VS Code lays out all of it, in view or not. */
+const MAX_DRAWN = { lines: 2_000, characters: 200_000 };
+
+/** As much of a side as can be drawn. */
+export function drawable(side: Side): Side {
+  const start = side.text.slice(0, MAX_DRAWN.characters);
+  const end = [...start.matchAll(/\r\n?|\n/g)][MAX_DRAWN.lines - 1];
+  return { ...side, text: end ? start.slice(0, end.index + end[0].length) : start };
+}
+
 /** The last line that a range covers; for an empty range between lines, the line before it, which may be -1. */
 export function lastLine({ end }: Range): number {
   return end.character === 0 ? end.line - 1 : end.line;

@@ -1,13 +1,14 @@
 // Shows the lines that are not in the buffer, in place. A comment thread is the only thing in the stable API that
 // makes room between lines without changing the document.
 
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { count, lines } from "../../shared/format";
 import type { Hunk } from "../../shared/protocol";
 import { Disposer } from "../disposer";
-import { lastLine, sides } from "./hunks";
+import { drawable, lastLine, sides } from "./hunks";
 import { markup } from "./markup";
-import type { ReviewFile } from "./model";
+import type { Place, ReviewFile } from "./model";
 
 /** Threads are heavy, so they are made only for the hunks in view and this many below. One made above would shift the view. */
 const AHEAD = 2;
@@ -16,13 +17,8 @@ const BATCH = 4;
 /** Once there are this many, those out of view go. */
 const MAX_THREADS = 40;
 
-interface Inset {
+interface Inset extends Place {
   thread: vscode.CommentThread;
-  file: ReviewFile;
-  hunk: Hunk;
-  /** The line that it was last put under, and what it was last given to show. */
-  line: number;
-  content?: string;
 }
 
 export class Insets extends Disposer {
@@ -30,7 +26,7 @@ export class Insets extends Disposer {
   private insets = new Map<string, Inset>();
 
   /** The hunk that a thread's button belongs to. */
-  of(thread: unknown): { file: ReviewFile; hunk: Hunk } | undefined {
+  of(thread: unknown): Place | undefined {
     return [...this.insets.values()].find((inset) => inset.thread === thread);
   }
 
@@ -41,18 +37,17 @@ export class Insets extends Disposer {
     this.insets = new Map();
     for (const { editor, file } of views) {
       if (file.shown === file.other) continue;
-      const near = nearView(editor, file.diff.hunks);
+      const near = new Set(nearView(editor, file.diff.hunks));
       for (const hunk of before.size < MAX_THREADS ? file.diff.hunks : near) {
         const line = lastLine(hunk.range);
         // A thread cannot lose its range, so a hunk that reaches the top of the file gets a new one.
         const key = `${file.source} ${file.diff.uri} ${hunk.id} ${String(line < 0)}`;
-        let inset = this.insets.get(key) ?? before.get(key);
-        if (!inset && near.includes(hunk) && sides(hunk, file.kind).absent.text && ++wanted <= BATCH) {
-          inset = { thread: this.create(file.uri, line), line, file, hunk };
+        const inset = this.insets.get(key) ?? before.get(key);
+        if (inset) {
+          this.insets.set(key, update(inset, { file, hunk }, editor));
+        } else if (near.has(hunk) && sides(hunk, file.kind).absent.text && ++wanted <= BATCH) {
+          this.insets.set(key, this.create({ file, hunk }, editor));
         }
-        if (!inset) continue;
-        this.insets.set(key, Object.assign(inset, { file, hunk }));
-        fill(inset, editor);
       }
     }
     const gone = [...before].filter(([key]) => !this.insets.has(key)).map(([, inset]) => inset);
@@ -61,14 +56,17 @@ export class Insets extends Disposer {
     return wanted > BATCH;
   }
 
-  private create(uri: vscode.Uri, line: number): vscode.CommentThread {
+  private create(place: Place, editor: vscode.TextEditor): Inset {
     this.controller ??= this.own(vscode.comments.createCommentController("pilcrow", "pilcrow"));
+    const line = lastLine(place.hunk.range);
     // A thread with no range belongs to the whole file, and is drawn above its first line.
     const range = line < 0 ? undefined : under(line);
-    const thread = this.controller.createCommentThread(uri, range as vscode.Range, []);
+    // VS Code holds back a thread's other fields for 100 ms, and renders the comments given here meanwhile.
+    const thread = this.controller.createCommentThread(place.file.uri, range as vscode.Range, comments(place, editor));
     thread.canReply = false;
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
-    return thread;
+    Object.assign(thread, heading(place));
+    return { ...place, thread };
   }
 }
 
@@ -85,7 +83,8 @@ function nearView({ visibleRanges }: vscode.TextEditor, hunks: Hunk[]): Hunk[] {
 function holdStill(gone: Inset[]): void {
   for (const editor of vscode.window.visibleTextEditors) {
     const top = editor.visibleRanges[0]?.start.line ?? 0;
-    if (gone.some(({ file, line }) => line < top - 1 && file.uri.toString() === editor.document.uri.toString())) {
+    const here = gone.filter(({ file }) => file.uri.toString() === editor.document.uri.toString());
+    if (here.some(({ hunk }) => lastLine(hunk.range) < top - 1)) {
       editor.revealRange(under(top), vscode.TextEditorRevealType.AtTop);
     }
   }
@@ -95,19 +94,27 @@ function under(line: number): vscode.Range {
   return new vscode.Range(line, 0, line, 0);
 }
 
-function fill(inset: Inset, { document, options }: vscode.TextEditor): void {
-  const { thread, file, hunk } = inset;
-  const line = lastLine(hunk.range);
-  if (line !== inset.line) thread.range = under(line);
-  inset.line = line;
+/** Sets only what has changed, because VS Code lays a thread out anew for anything that is set. */
+function update({ thread, file, hunk }: Inset, place: Place, editor: vscode.TextEditor): Inset {
+  const now = place.hunk;
+  if (lastLine(now.range) !== lastLine(hunk.range)) thread.range = under(lastLine(now.range));
+  const isSame = now === hunk || isDeepStrictEqual(sides(now, file.kind).absent, sides(hunk, file.kind).absent);
+  if (!isSame) thread.comments = comments(place, editor);
+  if (!isSame || now.conflict !== hunk.conflict) Object.assign(thread, heading(place));
+  return { ...place, thread };
+}
 
-  const { absent } = sides(hunk, file.kind);
-  const content = JSON.stringify([absent, hunk.conflict]);
-  if (content === inset.content) return;
-  inset.content = content;
-  thread.contextValue = file.kind === "proposal" && hunk.conflict ? "conflict" : file.kind;
-  thread.label = `${file.kind === "proposal" ? "Proposed" : "Removed"}: ${count(lines(absent.text).length, "line")}`;
-  thread.comments = markup(absent, document.languageId, Number(options.tabSize)).map((html) => {
+function heading({ file: { kind }, hunk }: Place): Pick<vscode.CommentThread, "contextValue" | "label"> {
+  const { absent } = sides(hunk, kind);
+  const cut = drawable(absent).text === absent.text ? "" : ". Only the start fits here: Show Side by Side has all";
+  return {
+    contextValue: kind === "proposal" && hunk.conflict ? "conflict" : kind,
+    label: `${kind === "proposal" ? "Proposed" : "Removed"}: ${count(lines(absent.text).length, "line")}${cut}`,
+  };
+}
+
+function comments({ file, hunk }: Place, { document, options }: vscode.TextEditor): vscode.Comment[] {
+  return markup(drawable(sides(hunk, file.kind).absent), document.languageId, Number(options.tabSize)).map((html) => {
     const body = new vscode.MarkdownString(html);
     body.supportHtml = true;
     return { body, mode: vscode.CommentMode.Preview, author: { name: "" } };

@@ -71,11 +71,12 @@ export class Lenses extends Disposer implements vscode.CodeLensProvider {
 
 function pages(document: vscode.TextDocument, hunks: Hunk[]): number[] {
   const pageAt = (line: number) => Math.floor(hunks.filter(({ range }) => range.start.line < line).length / PAGE);
-  const views = vscode.window.visibleTextEditors
+  const spans = vscode.window.visibleTextEditors
     .filter((editor) => editor.document === document)
-    .flatMap(({ visibleRanges }) => visibleRanges);
+    .flatMap(({ visibleRanges }) => visibleRanges)
+    .map(({ start, end }) => ({ first: pageAt(start.line) - 1, last: pageAt(end.line) + 1 }));
   return Array.from({ length: Math.ceil(hunks.length / PAGE) }, (_, page) => page).filter((page) =>
-    views.some(({ start, end }) => page >= pageAt(start.line) - 1 && page <= pageAt(end.line) + 1),
+    spans.some(({ first, last }) => page >= first && page <= last),
   );
 }
 

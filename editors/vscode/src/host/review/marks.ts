@@ -9,15 +9,18 @@ type Mark = "added" | "removed" | "addedWord" | "removedWord" | "conflict" | "ga
 
 export class Marks extends Disposer {
   private readonly types: Record<Mark, vscode.TextEditorDecorationType> = {
-    added: this.type({ ...line("diffEditor.insertedLineBackground"), ...ruler("editorOverviewRuler.addedForeground") }),
+    added: this.type({
+      ...line("diffEditor.insertedLineBackground", "diffEditor.insertedTextBorder"),
+      ...ruler("editorOverviewRuler.addedForeground"),
+    }),
     removed: this.type({
-      ...line("diffEditor.removedLineBackground"),
+      ...line("diffEditor.removedLineBackground", "diffEditor.removedTextBorder"),
       ...ruler("editorOverviewRuler.deletedForeground"),
     }),
-    addedWord: this.type(word("inserted")),
-    removedWord: this.type(word("removed")),
+    addedWord: this.type(colors("diffEditor.insertedTextBackground", "diffEditor.insertedTextBorder")),
+    removedWord: this.type(colors("diffEditor.removedTextBackground", "diffEditor.removedTextBorder")),
     conflict: this.type({
-      ...line("merge.commonContentBackground"),
+      ...line("merge.commonContentBackground", "merge.border"),
       ...ruler("editorOverviewRuler.warningForeground"),
     }),
     gap: this.type(ruler("editorOverviewRuler.modifiedForeground")),
@@ -61,18 +64,18 @@ export class Marks extends Disposer {
   }
 }
 
-/** High-contrast themes have no diff backgrounds, only borders. */
-function word(change: "inserted" | "removed"): vscode.DecorationRenderOptions {
+/** High-contrast themes have no diff backgrounds, only borders. Other themes have no borders. */
+function colors(background: string, border: string): vscode.DecorationRenderOptions {
   return {
-    backgroundColor: new vscode.ThemeColor(`diffEditor.${change}TextBackground`),
-    outlineColor: new vscode.ThemeColor(`diffEditor.${change}TextBorder`),
+    backgroundColor: new vscode.ThemeColor(background),
+    outlineColor: new vscode.ThemeColor(border),
     outlineStyle: "dashed",
     outlineWidth: "1px",
   };
 }
 
-function line(color: string): vscode.DecorationRenderOptions {
-  return { isWholeLine: true, backgroundColor: new vscode.ThemeColor(color) };
+function line(background: string, border: string): vscode.DecorationRenderOptions {
+  return { isWholeLine: true, ...colors(background, border) };
 }
 
 function ruler(color: string): vscode.DecorationRenderOptions {

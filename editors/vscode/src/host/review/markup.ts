@@ -23,6 +23,9 @@ export function markup({ text, words, change }: Side, language: string, tabSize:
   const width = Math.min(widest, WIDTH.max);
   const { line: lineColor, word: wordColor, sign } = LOOKS[change];
 
+  const changed = source.map((): Range[] => []);
+  for (const word of words) changed[word.start.line]?.push(word);
+
   const parts: string[] = [];
   let part = "";
   const add = (html: string) => {
@@ -35,10 +38,7 @@ export function markup({ text, words, change }: Side, language: string, tabSize:
   byLine(highlight(source.join("\n"), language)).forEach((runs, index) => {
     let column = 0;
     let html = sign;
-    for (const run of cut(
-      runs,
-      words.filter(({ start }) => start.line === index),
-    )) {
+    for (const run of cut(runs, changed[index] ?? [])) {
       const expanded = expandTabs(run.text, column, tabSize);
       column += expanded.length;
       const colored = run.color

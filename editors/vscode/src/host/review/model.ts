@@ -25,6 +25,12 @@ export interface ReviewFile {
   shown: vscode.Uri;
 }
 
+/** One hunk under review. */
+export interface Place {
+  file: ReviewFile;
+  hunk: wire.Hunk;
+}
+
 /** While the user types, a turn's changes are fetched again after a pause this long. */
 const REFETCH_MS = 100;
 

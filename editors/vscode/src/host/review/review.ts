@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Hunk } from "../../shared/protocol";
+import { textOf } from "../convert";
 import { Disposer } from "../disposer";
 import { report } from "../report";
 import { enabled } from "../settings";
@@ -11,10 +11,9 @@ import { lastLine, nearest } from "./hunks";
 import { Insets } from "./insets";
 import { Lenses, type LensTarget } from "./lenses";
 import { Marks } from "./marks";
-import type { ReviewFile, ReviewModel } from "./model";
+import type { Place, ReviewFile, ReviewModel } from "./model";
 
 type Decision = "accept" | "reject";
-type Place = { file: ReviewFile; hunk: Hunk };
 
 /** Someone who pressed a key in an editor this recently is still typing there. */
 const TYPING_MS = 4_000;
@@ -174,7 +173,7 @@ export class Review extends Disposer {
 /** Whether `editor` shows `file` by itself, rather than as half of a side-by-side view. */
 function isInline({ document, viewColumn }: vscode.TextEditor, file: ReviewFile): boolean {
   const tab = vscode.window.tabGroups.all.find((group) => group.viewColumn === viewColumn)?.activeTab;
-  return tab?.input instanceof vscode.TabInputText && document.uri.toString() === file.shown.toString();
+  return tab !== undefined && textOf(tab) !== undefined && document.uri.toString() === file.shown.toString();
 }
 
 function scrollTo(editor: vscode.TextEditor, line: number): void {

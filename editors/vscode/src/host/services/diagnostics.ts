@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Diagnostic, DiagnosticsParams, DiagnosticsResponse } from "../../shared/protocol";
-import { documentAt, fromDiagnostic } from "../convert";
+import { fromDiagnostic, textOf } from "../convert";
 import { Disposer } from "../disposer";
 import { waitFor } from "./wait";
 
@@ -23,51 +23,60 @@ export function problems(uris: vscode.Uri[] = []): Diagnostic[] {
 }
 
 export class Diagnostics extends Disposer {
+  private readonly reports = this.own(new vscode.EventEmitter<vscode.TextDocument>());
   /** The version of each document that was last reported on. */
   private readonly reported = new WeakMap<vscode.TextDocument, number>();
+  /** The version at which a document's language changed. Servers then clear its problems, which is no report. */
+  private readonly reopened = new WeakMap<vscode.TextDocument, number>();
   private readonly checkedLanguages = new Set<string>();
 
   constructor() {
     super();
     this.own(
+      vscode.workspace.onDidCloseTextDocument((document) => {
+        this.reported.delete(document);
+        this.reopened.set(document, document.version);
+      }),
+    );
+    this.own(
       vscode.languages.onDidChangeDiagnostics(({ uris }) => {
         const names = new Set(uris.map(String));
         for (const document of vscode.workspace.textDocuments.filter(({ uri }) => names.has(uri.toString()))) {
-          this.reported.set(document, document.version);
           if (vscode.languages.getDiagnostics(document.uri).length > 0) this.checkedLanguages.add(document.languageId);
+          else if (this.reopened.get(document) === document.version) continue;
+          this.reported.set(document, document.version);
+          this.reports.fire(document);
         }
       }),
     );
   }
 
-  async answer(params: DiagnosticsParams): Promise<DiagnosticsResponse> {
-    const uris = params.uris.map((uri) => vscode.Uri.parse(uri));
-    if (params.waitMs) {
-      const deadline = Date.now() + params.waitMs;
-      const closed = uris.filter((uri) => !hasTab(uri)).slice(0, MAX_OPENED);
-      // A file that was deleted, or is not text, has nothing to wait for.
-      await Promise.allSettled([...uris.filter(hasTab), ...closed].map((uri) => this.settle(uri, deadline)));
-    }
+  async answer({ uris: names, waitMs = 0, firstWaitMs = 0 }: DiagnosticsParams): Promise<DiagnosticsResponse> {
+    const uris = names.map((name) => vscode.Uri.parse(name));
+    const tabs = new Set(vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.map((tab) => textOf(tab)?.toString())));
+    const open = uris.filter((uri) => tabs.has(uri.toString()));
+    const closed = uris.filter((uri) => !tabs.has(uri.toString())).slice(0, MAX_OPENED);
+    // A file that was deleted, or is not text, has nothing to wait for.
+    await Promise.allSettled([
+      ...open.map((uri) => this.settle(uri, "open", waitMs)),
+      ...closed.map((uri) => this.settle(uri, "closed", Math.max(waitMs, firstWaitMs))),
+    ]);
     return { diagnostics: problems(uris) };
   }
 
-  private async settle(uri: vscode.Uri, deadline: number): Promise<void> {
-    const document = documentAt(uri) ?? (await vscode.workspace.openTextDocument(uri));
+  private async settle(uri: vscode.Uri, tab: "open" | "closed", ms: number): Promise<void> {
+    if (ms === 0) return;
+    const deadline = Date.now() + ms;
+    const document = await vscode.workspace.openTextDocument(uri);
     if (!this.isChecked(document.languageId)) return;
     // Many servers, TypeScript's among them, check only the files that have a tab.
-    if (!hasTab(uri))
-      await vscode.commands.executeCommand("vscode.open", uri, {
-        background: true,
-        preserveFocus: true,
-        preview: false,
-      });
+    if (tab === "closed") {
+      const where = { background: true, preserveFocus: true, preview: false };
+      await vscode.commands.executeCommand("vscode.open", uri, where);
+    }
 
     const report = (ms: number) =>
-      waitFor(
-        vscode.languages.onDidChangeDiagnostics,
-        ({ uris }) => uris.map(String).includes(uri.toString()),
-        Math.min(ms, deadline - Date.now()),
-      );
+      waitFor(this.reports.event, (reported) => reported === document, Math.min(ms, deadline - Date.now()));
     let more = this.reported.get(document) === document.version || (await report(Infinity));
     while (more && Date.now() < deadline) more = await report(SETTLE_MS);
   }
@@ -80,10 +89,4 @@ export class Diagnostics extends Disposer {
       (packageJSON as { activationEvents?: string[] }).activationEvents?.includes(`onLanguage:${language}`),
     );
   }
-}
-
-function hasTab(uri: vscode.Uri): boolean {
-  return vscode.window.tabGroups.all.some(({ tabs }) =>
-    tabs.some(({ input }) => input instanceof vscode.TabInputText && input.uri.toString() === uri.toString()),
-  );
 }

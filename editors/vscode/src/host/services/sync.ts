@@ -1,72 +1,51 @@
 // `pilcrow/editor/sync`: saves buffers as they are, and lets clean ones catch up with the disk.
 
+// Each call of VS Code's own file API is a round trip to the window, and a sync looks at every open file.
+import { readFile, stat } from "node:fs/promises";
 import * as vscode from "vscode";
 import { lines } from "../../shared/format";
 import type { SyncParams } from "../../shared/protocol";
 import { documentAt } from "../convert";
+import { saveAsIs } from "./save";
 import { waitFor } from "./wait";
 
 /** How long VS Code's file watcher gets to reload a buffer. No API can ask it to. */
 const RELOAD_MS = 2_000;
 
-/** The time and size that each document's file had when the two were last compared. */
-const compared = new WeakMap<vscode.TextDocument, string>();
+/** The time and size that each document's file had when the two were last compared, and the end of that. */
+const compared = new WeakMap<vscode.TextDocument, { stamp: string; done: Promise<void> }>();
+/** A save may change the active tab or a language for a moment, so two sessions' saves must not overlap. */
+let saving: Promise<unknown> = Promise.resolve();
 
 export async function sync({ save }: SyncParams, keysAreElsewhere: () => boolean): Promise<void> {
   for (const uri of save) {
-    const document = documentAt(vscode.Uri.parse(uri));
-    if (document?.isDirty) await saveAsIs(document, keysAreElsewhere);
+    const saved = saving.then(async () => {
+      const document = documentAt(vscode.Uri.parse(uri));
+      if (document?.isDirty) await saveAsIs(document, keysAreElsewhere());
+    });
+    saving = saved.catch(() => undefined);
+    await saved;
   }
-  const clean = vscode.workspace.textDocuments.filter(
-    (document) => document.uri.scheme === "file" && !document.isDirty,
-  );
+  const clean = vscode.workspace.textDocuments.filter(({ uri, isDirty }) => uri.scheme === "file" && !isDirty);
   // A file that is gone or unreadable has nothing to catch up with.
   await Promise.allSettled(clean.map(catchUp));
 }
 
-/**
- * Saves without format-on-save and its kin. VS Code can skip those only for the active editor, so another document is
- * brought forward for a moment. That would send the keys of someone typing to the wrong file, so unless the keyboard
- * is known to be elsewhere, the document is saved as the user's own save would do it.
- */
-async function saveAsIs(document: vscode.TextDocument, keysAreElsewhere: () => boolean): Promise<void> {
-  const group = vscode.window.tabGroups.activeTabGroup;
-  const front = group.activeTab?.input instanceof vscode.TabInputText ? group.activeTab.input.uri : undefined;
-  const isInFront = front?.toString() === document.uri.toString();
-  if (!front || !(isInFront || (formatsOnSave(document) && keysAreElsewhere()))) {
-    await document.save();
-    return;
-  }
-  const where = { viewColumn: group.viewColumn, preserveFocus: true, preview: false };
-  if (!isInFront) await vscode.window.showTextDocument(document, where);
-  await vscode.commands.executeCommand("workbench.action.files.saveWithoutFormatting");
-  if (!isInFront) await vscode.window.showTextDocument(front, where);
-}
-
-function formatsOnSave(document: vscode.TextDocument): boolean {
-  const settings = vscode.workspace.getConfiguration(undefined, document);
-  const switches = [
-    "editor.formatOnSave",
-    "files.trimTrailingWhitespace",
-    "files.insertFinalNewline",
-    "files.trimFinalNewlines",
-  ];
-  return (
-    switches.some((name) => settings.get(name)) ||
-    Object.keys(settings.get<object>("editor.codeActionsOnSave", {})).length > 0
-  );
-}
-
 async function catchUp(document: vscode.TextDocument): Promise<void> {
-  const { uri, version, encoding } = document;
-  const { mtime, size } = await vscode.workspace.fs.stat(uri);
-  const stamp = `${mtime} ${size}`;
-  if (compared.get(document) === stamp) return;
-  compared.set(document, stamp);
+  const { mtimeMs, size } = await stat(document.uri.fsPath);
+  const stamp = `${mtimeMs} ${size}`;
+  if (compared.get(document)?.stamp !== stamp) compared.set(document, { stamp, done: reloaded(document) });
+  await compared.get(document)?.done;
+}
 
-  const disk = await vscode.workspace.decode(await vscode.workspace.fs.readFile(uri), { encoding });
+/** Resolves at once if the buffer holds what its file does, and otherwise when it changes. */
+async function reloaded(document: vscode.TextDocument): Promise<void> {
+  const { uri, version, encoding } = document;
+  const bytes = await readFile(uri.fsPath);
   const buffer = document.getText();
+  if (bytes.equals(Buffer.from(buffer))) return;
+  const disk = await vscode.workspace.decode(bytes, { encoding });
   // A buffer has one kind of line end, where its file may have several.
-  if (document.version !== version || disk === buffer || lines(disk).join("\n") === lines(buffer).join("\n")) return;
-  await waitFor(vscode.workspace.onDidChangeTextDocument, (event) => event.document === document, RELOAD_MS);
+  if (document.version !== version || lines(disk).join("\n") === lines(buffer).join("\n")) return;
+  await waitFor(vscode.workspace.onDidChangeTextDocument, () => document.version !== version, RELOAD_MS);
 }

@@ -3,7 +3,7 @@
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Live } from "../../shared/live";
-import { Icon, IconButton, Note } from "../controls";
+import { Icon, IconButton, Note, Run } from "../controls";
 import { Setup, Welcome } from "../screens";
 import { act, chat, fail, live, loadEarlier, queued, screen } from "../store";
 import type { Row } from "../transcript";
@@ -134,14 +134,14 @@ function Next({ session, last, needsSetup }: { session: Live; last: Row | undefi
     return (
       <div class="actions">
         {(!end || end.reason === "done") && <Note severity="warning">The turn stopped before it had finished.</Note>}
-        <button class="primary" onClick={() => act("run", "continue")}>
-          Continue
-        </button>
         {needsSetup && (
-          <button class="secondary" onClick={() => act("run", "setKey")}>
+          <Run command="setKey" primary>
             Set Up a Provider
-          </button>
+          </Run>
         )}
+        <Run command="continue" primary={!needsSetup}>
+          Continue
+        </Run>
       </div>
     );
   }

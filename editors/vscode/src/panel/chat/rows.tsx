@@ -32,43 +32,31 @@ export const ChatRow = memo(({ row, undos, active }: Props) => {
         </article>
       );
     case "thinking":
-      return (
-        <div class="thinking dim">
-          <Fold
-            summary={
-              <>
-                <Icon name={active ? "loading" : "lightbulb"} /> {active ? "Thinking" : "Thought"}
-              </>
-            }
-          >
-            {() => <Markdown text={row.text} />}
-          </Fold>
-        </div>
-      );
+      return <Aside icon={active ? "loading" : "lightbulb"} title={active ? "Thinking" : "Thought"} text={row.text} />;
     case "tool":
       // The to-do list has a place of its own.
       return row.name === "todo" && row.state !== "failed" ? null : <Tool row={row} waiting={active} />;
-    case "note": {
-      const { severity, message, detail } = row;
-      if (detail === undefined) return <Note severity={severity}>{message}</Note>;
-      return (
-        <div class="thinking dim">
-          <Fold
-            summary={
-              <>
-                <Icon name="fold" /> {message}
-              </>
-            }
-          >
-            {() => <Markdown text={detail} />}
-          </Fold>
-        </div>
-      );
-    }
+    case "note":
+      if (row.detail === undefined) return <Note severity={row.severity}>{row.message}</Note>;
+      return <Aside icon="fold" title={row.message} text={row.detail} />;
     case "end":
       return <End row={row} undos={undos ?? []} />;
   }
 });
+
+/** Text that is not part of the reply, dim and folded. */
+function Aside({ icon, title, text }: { icon: string; title: string; text: string }) {
+  const summary = (
+    <>
+      <Icon name={icon} /> {title}
+    </>
+  );
+  return (
+    <div class="thinking dim">
+      <Fold summary={summary}>{() => <Markdown text={text} />}</Fold>
+    </div>
+  );
+}
 
 function Prompt({ row: { input, turnId } }: { row: Row & { kind: "prompt" } }) {
   return (
@@ -105,6 +93,7 @@ function End({
   undos: readonly Undo[];
 }) {
   const lastUndo = undos.at(-1);
+  const undone = undos.reduce((sum, { hunks }) => sum + hunks, 0);
   return (
     <>
       {reason === "cancelled" && <Note severity="info">Stopped.</Note>}
@@ -114,15 +103,7 @@ function End({
         <section class="card" aria-label="Changes">
           <header>
             {count(changed.length, "file")} changed
-            {lastUndo && (
-              <span class="dim">
-                {count(
-                  undos.reduce((sum, { hunks }) => sum + hunks, 0),
-                  "hunk",
-                )}{" "}
-                undone
-              </span>
-            )}
+            {lastUndo && <span class="dim">{count(undone, "hunk")} undone</span>}
           </header>
           {changed.slice(0, LISTED).map((path) => (
             <FileItem key={path} path={path} onClick={() => act("reviewChanges", turnId, path)} />

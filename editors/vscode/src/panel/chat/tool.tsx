@@ -16,6 +16,9 @@ const STATES = {
 /** How many lines of a running command's output show. */
 const LIVE_LINES = 8;
 
+/** A longer argument is drawn as code, even if it is one line. */
+const SHORT = 1_000;
+
 export function Tool({ row, waiting }: { row: Row & { kind: "tool" }; waiting: boolean }) {
   const { name, title, output } = row;
   const state = waiting ? "waiting" : row.state;
@@ -71,7 +74,7 @@ function Arguments({ value }: { value: unknown }) {
               <dd>
                 <FileLink place={{ path: text, line: typeof offset === "number" ? offset : null }}>{text}</FileLink>
               </dd>
-            ) : text.includes("\n") || name === "command" ? (
+            ) : text.includes("\n") || text.length > SHORT || name === "command" ? (
               <dd class="wide">
                 <Code code={text} language={language} />
               </dd>

@@ -1,12 +1,11 @@
 // Where the user writes: the text, its attachments, completion, and the session's pickers.
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Chip } from "../../shared/bridge";
 import { Icon, IconButton, Note, useFetched } from "../controls";
 import { act, attach, chat, draft, fail, focusRequests, live, send, stopRewording } from "../store";
-import { pictureChip } from "./pictures";
+import { Attached, pictureChip } from "./chips";
 import { Pickers } from "./status";
-import { suggest, type Suggestion } from "./suggestions";
+import { suggest, type Suggestion, Suggestions } from "./suggestions";
 import { triggerAt } from "./trigger";
 
 export function Composer() {
@@ -61,14 +60,15 @@ export function Composer() {
     const current = triggerAt(now, field.current?.selectionStart ?? 0);
     const suggestion = current && fetched?.typed === current.sign + current.query ? suggestions[chosen] : undefined;
     const lastPrompt = () => chat.value.transcript.rows.findLast((row) => row.kind === "prompt")?.input.text ?? "";
+    const { key } = event;
+    const step = key === "ArrowDown" ? 1 : key === "ArrowUp" ? -1 : 0;
+    const completes = key === "Tab" || (key === "Enter" && suggestion?.insert !== `${now} `);
 
-    if (suggestions.length > 0 && (event.key === "ArrowDown" || event.key === "ArrowUp")) {
-      setChosen((index) => (index + (event.key === "ArrowDown" ? 1 : -1) + suggestions.length) % suggestions.length);
-    } else if (suggestion && (event.key === "Tab" || (event.key === "Enter" && suggestion.insert !== `${now} `)))
-      take(suggestion);
-    else if (event.key === "Enter") send();
-    else if (event.key === "ArrowUp" && !now) replace(0, 0, lastPrompt());
-    else if (event.key !== "Escape") return;
+    if (step && suggestions.length > 0) setChosen((index) => (index + step + suggestions.length) % suggestions.length);
+    else if (suggestion && completes) take(suggestion);
+    else if (key === "Enter") send();
+    else if (key === "ArrowUp" && !now) replace(0, 0, lastPrompt());
+    else if (key !== "Escape") return;
     else if (suggestions.length > 0) setDismissed(now);
     else if (draft.value.rewind) stopRewording();
     else if (live.value?.running) act("run", "stop");
@@ -130,59 +130,5 @@ export function Composer() {
         )}
       </div>
     </div>
-  );
-}
-
-function Suggestions({
-  list,
-  chosen,
-  take,
-}: {
-  list: Suggestion[];
-  chosen: number;
-  take: (suggestion: Suggestion) => void;
-}) {
-  return (
-    <ul id="suggestions" role="listbox" aria-label="Suggestions">
-      {list.map((suggestion, index) => (
-        <li
-          key={index}
-          id={`suggestion-${index}`}
-          class="item"
-          role="option"
-          aria-selected={index === chosen}
-          title={suggestion.detail}
-          onClick={() => take(suggestion)}
-        >
-          {suggestion.icon && <Icon name={suggestion.icon} />}
-          <span class="clip">
-            {suggestion.label} <span class="dim">{suggestion.detail}</span>
-          </span>
-        </li>
-      ))}
-    </ul>
-  );
-}
-
-const CHIP_ICONS = { file: "file", folder: "folder", selection: "selection", diagnostics: "warning", text: "note" };
-
-function Attached({ chip }: { chip: Chip }) {
-  const { label, attachment } = chip;
-  const remove = () => {
-    draft.value = { ...draft.value, chips: draft.value.chips.filter((other) => other !== chip) };
-    focusRequests.value++;
-  };
-  return (
-    <span class="chip">
-      {attachment.type === "image" ? (
-        <img alt="" src={`data:${attachment.mediaType};base64,${attachment.data}`} />
-      ) : (
-        <Icon name={CHIP_ICONS[attachment.type]} />
-      )}
-      <span class="clip" title={label}>
-        {label}
-      </span>
-      <IconButton icon="close" label={`Remove ${label}`} onClick={remove} />
-    </span>
   );
 }

@@ -7,6 +7,17 @@ const parser = new MarkdownIt({ html: false, linkify: true });
 // Without this, `main.rs` and `setup.py` would be taken for web sites.
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
+/** How many elements deep a block may lie. A level of a list is two. */
+export const MAX_DEPTH = 40;
+
+// Deeper lines are shown as they were written. At its own limit, the parser would drop the rest of the reply.
+parser.block.ruler.before("table", "too_deep", (state, line) => {
+  if (state.level <= MAX_DEPTH) return false;
+  state.line = line + 1;
+  state.push("code_block", "code", 0).content = state.getLines(line, state.line, state.blkIndent, false);
+  return true;
+});
+
 /** A list with more items is cut into several blocks. */
 const LIST_PART = 50;
 

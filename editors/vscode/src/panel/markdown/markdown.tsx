@@ -4,8 +4,9 @@ import type { Token } from "markdown-it";
 import { type ComponentChild, type ComponentChildren, h } from "preact";
 import { memo } from "preact/compat";
 import { useMemo } from "preact/hooks";
+import { Bounded } from "../controls";
 import { act } from "../store";
-import { type Block, Blocks } from "./blocks";
+import { type Block, Blocks, MAX_DEPTH } from "./blocks";
 import { Code } from "./code";
 import { type Place, placeOf, placeOfLink, splitAtPlaces } from "./paths";
 
@@ -13,9 +14,9 @@ export function Markdown({ text }: { text: string }) {
   const blocks = useMemo(() => new Blocks(), []);
   return (
     <div class="markdown">
-      {blocks.of(text).map((block, index) => (
-        <Drawn key={index} block={block} />
-      ))}
+      <Bounded text={text}>
+        {(start) => blocks.of(start).map((block, index) => <Drawn key={index} block={block} />)}
+      </Bounded>
     </div>
   );
 }
@@ -44,7 +45,12 @@ export function linked(text: string): ComponentChild[] {
 function nodes(tokens: Token[]): ComponentChild[] {
   const parents: { opening: Token; siblings: ComponentChild[] }[] = [];
   let children: ComponentChild[] = [];
+  let depth = 0;
   for (const token of tokens) {
+    // Emphasis can nest without end, and drawing recurses.
+    const outer = Math.min(depth, depth + token.nesting);
+    depth += token.nesting;
+    if (token.nesting !== 0 && outer > 2 * MAX_DEPTH) continue;
     if (token.nesting === 1) {
       parents.push({ opening: token, siblings: children });
       children = [];

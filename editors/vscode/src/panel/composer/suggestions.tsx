@@ -2,6 +2,7 @@
 
 import type { Chip } from "../../shared/bridge";
 import type { FoundFile } from "../../shared/protocol";
+import { Icon } from "../controls";
 import { call } from "../host";
 import type { Trigger } from "./trigger";
 
@@ -52,4 +53,35 @@ function mention({ uri, path, folder }: FoundFile): Suggestion {
   if (!/\s/.test(path)) return { ...shown, insert: `@${path} ` };
   const chip: Chip = { label: path, attachment: { type: folder ? "folder" : "file", uri } };
   return { ...shown, insert: "", chip: () => Promise.resolve(chip) };
+}
+
+export function Suggestions({
+  list,
+  chosen,
+  take,
+}: {
+  list: Suggestion[];
+  chosen: number;
+  take: (suggestion: Suggestion) => void;
+}) {
+  return (
+    <ul id="suggestions" role="listbox" aria-label="Suggestions">
+      {list.map((suggestion, index) => (
+        <li
+          key={index}
+          id={`suggestion-${index}`}
+          class="item"
+          role="option"
+          aria-selected={index === chosen}
+          title={suggestion.detail}
+          onClick={() => take(suggestion)}
+        >
+          {suggestion.icon && <Icon name={suggestion.icon} />}
+          <span class="clip">
+            {suggestion.label} <span class="dim">{suggestion.detail}</span>
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
 }
