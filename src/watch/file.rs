@@ -18,8 +18,8 @@ const TICK: Duration = Duration::from_millis(25);
 const COARSE_TICK: Duration = Duration::from_millis(2025);
 
 /// What the file system says of a file. A write changes it, unless it falls in the same tick as the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Stamp {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Stamp {
     pub inode: u64,
     pub size: u64,
     pub mode: u32,

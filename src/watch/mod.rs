@@ -9,7 +9,7 @@
 
 mod claims;
 mod copies;
-mod file;
+pub(crate) mod file;
 mod git;
 pub(crate) mod notify;
 mod tree;

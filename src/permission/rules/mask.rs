@@ -11,14 +11,17 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::secret_values::{self, Secret, read_start};
-use super::survey::{self, Reach, Stamp, Survey};
+use super::survey::{self, Reach, Survey};
+use crate::watch::file::Stamp;
 use crate::workspace::{Workspace, in_thread};
 
 /// Shorter keys are stand-ins for servers that need none, such as `ollama`.
 const MIN_KEY_BYTES: usize = 8;
 const MAX_FILES: usize = 1000;
-/// For all secrets together. The search for them takes some 50 bytes of memory for each.
+/// For all secrets together. The search for them takes many times as much memory.
 const MAX_TOTAL_BYTES: usize = 1 << 20;
+/// What only the nearest files may use of that, so that a heap of test keys cannot keep out a new `.env`.
+const RESERVED_BYTES: usize = 256 << 10;
 const MAX_SECRET_BYTES: usize = 4096;
 /// How many denied files are checked before every tool result.
 const NEAR_FILES: usize = 16;
@@ -76,7 +79,7 @@ impl Mask {
     /// Learns only of the secrets at the top of each workspace folder, which takes no walk.
     pub async fn refresh_nearby(&self) {
         let shared = self.0.clone();
-        in_thread(move || shared.learn(&survey::top_files(&shared.workspace))).await;
+        in_thread(move || shared.learn(survey::top_files(&shared.workspace).iter().enumerate())).await;
     }
 
     /// Refreshes before a command. It could print a denied file from anywhere, among the packages too.
@@ -124,7 +127,7 @@ impl Sources {
         if !self.updated.is_some_and(|updated| is_small || updated.elapsed() < FAR_TIME) {
             return Some(Reach::All);
         }
-        let files_hold = self.files.iter().take(NEAR_FILES).all(|(path, stamp)| Stamp::holds(*stamp, path));
+        let files_hold = self.files.iter().take(NEAR_FILES).all(|(path, stamp)| survey::holds(*stamp, path));
         (!(files_hold && self.survey.holds_nearby())).then_some(Reach::Near)
     }
 }
@@ -135,21 +138,29 @@ impl Shared {
         let Sources { survey, files, updated } = &mut *sources;
         survey.update(&self.workspace, reach);
         let known: HashMap<_, _> = files.drain(..).collect();
-        files.extend(survey.files().take(MAX_FILES).map(|path| (path.clone(), Stamp::of(path))));
-        let changed = files.iter().filter(|(path, stamp)| stamp.is_none() || known.get(path) != Some(stamp));
-        self.learn(changed.map(|(path, _)| path));
+        files.extend(survey.files().take(MAX_FILES).map(|path| (path.clone(), survey::stamp(path))));
+        let is_known = |(path, stamp): &(PathBuf, Option<Stamp>)| stamp.is_some() && known.get(path) == Some(stamp);
+        self.learn(files.iter().enumerate().filter(|(_, file)| !is_known(file)).map(|(rank, (path, _))| (rank, path)));
         if reach != Reach::Near {
             *updated = Some(Instant::now());
         }
         sources
     }
 
-    fn learn<'a>(&self, files: impl IntoIterator<Item = &'a PathBuf>) {
+    /// Each file comes after its place among the denied files, nearest the root first.
+    fn learn<'a>(&self, files: impl Iterator<Item = (usize, &'a PathBuf)>) {
         let _alone = self.learning.lock();
         let mut secrets = self.secrets.lock().clone();
-        for secret in files.into_iter().flat_map(|path| secret_values::find(&read_start(path))) {
-            if secrets.has_room_for(&secret) {
-                Arc::make_mut(&mut secrets).add(secret);
+        for (rank, path) in files {
+            let room = MAX_TOTAL_BYTES - if rank < NEAR_FILES { 0 } else { RESERVED_BYTES };
+            for secret in secret_values::find(&read_start(path)) {
+                let bytes = secret.text.len();
+                if bytes <= MAX_SECRET_BYTES
+                    && secrets.bytes + bytes <= room
+                    && !secrets.texts.contains_key(&secret.text)
+                {
+                    Arc::make_mut(&mut secrets).add(secret);
+                }
             }
         }
         // Built here, off the runtime's thread.
@@ -167,11 +178,6 @@ impl FromIterator<Secret> for Secrets {
 }
 
 impl Secrets {
-    /// Whether it is new, and within the limits.
-    fn has_room_for(&self, Secret { text, .. }: &Secret) -> bool {
-        text.len() <= MAX_SECRET_BYTES && self.bytes + text.len() <= MAX_TOTAL_BYTES && !self.texts.contains_key(text)
-    }
-
     fn add(&mut self, Secret { text, shown }: Secret) {
         self.longest = self.longest.max(text.len());
         self.bytes += text.len();

@@ -5,12 +5,12 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use super::secret_values::read_start;
 use crate::search::parallel;
+use crate::watch::file::Stamp;
 use crate::watch::notify::{Interest, Notifier, Watch};
 use crate::workspace::Workspace;
 
@@ -25,26 +25,19 @@ const MARKERS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
 /// Folders under `.git` that hold no settings.
 const GIT_DATA: &[&str] = &["objects", "refs", "logs", "hooks", "info", "branches", "lfs", "worktrees", "rr-cache"];
 
-/// When a file or folder last changed.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Stamp(u64, i64, i64);
+/// When a file or folder last changed, unless that was so recent that another change could leave the same stamp.
+pub(super) fn stamp(path: &Path) -> Option<Stamp> {
+    let now = SystemTime::now();
+    Some(stamp_now(path)).filter(|stamp| stamp.is_settled(now))
+}
 
-impl Stamp {
-    /// `None` if it changed so recently that another change could leave the same stamp.
-    pub fn of(path: &Path) -> Option<Self> {
-        fs::metadata(path).map_or(Some(Self(0, 0, 0)), |file| Self::from(&file))
-    }
+pub(super) fn holds(stamp: Option<Stamp>, path: &Path) -> bool {
+    stamp.is_some_and(|stamp| stamp == stamp_now(path))
+}
 
-    fn from(file: &fs::Metadata) -> Option<Self> {
-        let tick = if file.ctime_nsec() == 0 { Duration::from_secs(2) } else { Duration::from_millis(12) };
-        let changed = SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
-        let is_recent = changed.elapsed().is_ok_and(|age| age < tick);
-        (!is_recent).then_some(Self(file.ino(), file.ctime(), file.ctime_nsec()))
-    }
-
-    pub fn holds(stamp: Option<Self>, path: &Path) -> bool {
-        stamp.is_some() && stamp == Self::of(path)
-    }
+/// All that is missing has one stamp.
+fn stamp_now(path: &Path) -> Stamp {
+    rustix::fs::stat(path).map(|stat| Stamp::of(&stat)).unwrap_or_default()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -122,8 +115,8 @@ impl Survey {
                 }
             }
         }
-        let holds = |&index: &usize| Stamp::holds(self.folders[index].1.stamp, &self.folders[index].0);
-        let mut verdicts = parallel::map(&doubtful, holds).into_iter();
+        let is_same = |&index: &usize| holds(self.folders[index].1.stamp, &self.folders[index].0);
+        let mut verdicts = parallel::map(&doubtful, is_same).into_iter();
         doubtful.retain(|_| verdicts.next() == Some(false));
         doubtful
     }
@@ -173,7 +166,7 @@ impl Survey {
 
     /// Whether the folders near the root are as they were.
     pub fn holds_nearby(&self) -> bool {
-        self.folders.iter().take(NEAR_FOLDERS).all(|(path, folder)| Stamp::holds(folder.stamp, path))
+        self.folders.iter().take(NEAR_FOLDERS).all(|(path, folder)| holds(folder.stamp, path))
     }
 
     /// Whether all folders are near the root.
@@ -208,8 +201,9 @@ pub(super) fn top_files(workspace: &Workspace) -> Vec<PathBuf> {
 impl Folder {
     fn read(path: &Path, workspace: &Workspace) -> Self {
         let is_denied = workspace.is_secret(&path.join("\u{1}"));
-        let Ok(metadata) = fs::metadata(path) else { return Self::default() };
-        let mut folder = Self { stamp: Stamp::from(&metadata), inode: metadata.ino(), is_denied, ..Self::default() };
+        let (now, stamp) = (SystemTime::now(), stamp_now(path));
+        let mut folder =
+            Self { stamp: stamp.is_settled(now).then_some(stamp), inode: stamp.inode, is_denied, ..Self::default() };
         let in_git = path.iter().any(|part| part == ".git");
         let is_among = |names: &[&str], name: &OsStr| names.iter().any(|listed| name == *listed);
         folder.is_generated = is_among(GENERATED, path.file_name().unwrap_or_default());

@@ -14,8 +14,8 @@ use crate::process::TemporaryFolder;
 use crate::text::{FileContent, Format, rewrite};
 use crate::workspace::{disk, paths};
 
-/// For all the files, before the script and again after it. Both versions are held in memory.
-pub(super) const MAX_TOTAL_BYTES: usize = 128 << 20;
+/// For all the files, before the script and again after it. Proposing them takes several times as much memory.
+pub(super) const MAX_TOTAL_BYTES: usize = 64 << 20;
 const MAX_UNLISTED: usize = 10;
 
 /// A file as the model named it, where that leads, and its current content.

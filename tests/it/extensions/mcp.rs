@@ -195,6 +195,17 @@ fn each_mode_treats_an_allowed_tool_as_documented() {
 }
 
 #[test]
+fn a_call_is_refused_if_plan_mode_began_while_it_waited() {
+    let mut t = plain().replies([call("mcp__db__hello", json!({})), say("Done.")]).start();
+    t.send("Go");
+    let approval = t.approval();
+    t.ask("pilcrow/session/configure", json!({"mode": "plan"}));
+    t.accept(&approval);
+    assert_has(&t.finish().outcomes()[0].output, "plan mode");
+    assert!(!was_sent(&t, "tools/call"));
+}
+
+#[test]
 fn a_server_gets_its_own_variables_but_not_the_key() {
     let mut server = mock("plain");
     server["env"] = json!({"TOKEN": "${MINE}"});
