@@ -35,13 +35,15 @@ impl<'a> Loose<'a> {
             let (squeezed, real) = origins[origins.partition_point(|&(start, _)| start <= offset) - 1];
             real + offset - squeezed
         };
-        let from_line_start = edges == Edges::WholeLines || old.starts_with(char::is_whitespace);
-        let to_line_end = edges == Edges::WholeLines || old[old.trim_end().len()..].contains('\n');
+        let lead = &old[..old.len() - old.trim_start_matches(is_space).len()];
+        let trail = &old[old.trim_end_matches(is_space).len()..];
+        let from_line_start = edges == Edges::WholeLines || lead.contains(char::is_whitespace);
+        let to_line_end = edges == Edges::WholeLines || trail.contains('\n');
         let is_good = |&start: &usize| {
             let next = squeezed[start + needle.len()..].chars().next().unwrap_or('\n');
             (!from_line_start || start == 0 || squeezed[..start].ends_with('\n'))
                 && (!to_line_end || next == '\n')
-                && (!old.ends_with(char::is_whitespace) || next.is_whitespace())
+                && (!trail.contains(char::is_whitespace) || next.is_whitespace())
         };
         let found = starts(squeezed, &needle).filter(is_good).take(MAX_MATCHES + 1);
         found.map(|at| origin(at)..origin(at + needle.len() - 1) + 1).collect()

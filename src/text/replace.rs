@@ -165,6 +165,8 @@ mod tests {
         check("a  = 1 \n\n\nb = 2\n", "a = 1\nb = 2", "a = 1\nb = 3", Ok("a  = 1 \n\n\nb = 3\n"));
         check("x(a,  b); y\n", "a, b", "c", Ok("x(c); y\n"));
         check("\u{feff}a  b\nc", "a b\nc\n", "z\nc\nd\n", Ok("\u{feff}z\nc\nd"));
+        check("b c\n\nd\n", "b\n\n\u{feff}", "x", Err("not found"));
+        check("a b\nc\n", "\u{feff}\nb", "x", Err("not found"));
         check("max = 1\n", "  x = 1", "  x = 2", Err("not found"));
         check("a\n\tb\n\nc\n", "  b\n\n", "", Ok("a\nc\n"));
     }
