@@ -26,6 +26,7 @@ fn main() {
     row("only sending that request, from a bare socket", [small.1, large.1]);
     row("a turn with a search (5; 500 open buffers, half unsaved)", [5, 500].map(open_buffers));
     row("a two-step turn in each session at once (1; 100 sessions)", [1, 100].map(many_sessions));
+    row("CPU in 5 idle seconds after an edit and a command (1; 100 sessions)", [1, 100].map(idle));
 }
 
 /// A model that reads ten other lines at each step, `steps` times. It notes when each request came.
@@ -128,4 +129,18 @@ fn many_sessions(count: usize) -> Duration {
         }
     };
     timed(all).0
+}
+
+fn idle(sessions: usize) -> Duration {
+    let mut t = Setup::new().mode(Mode::Auto).start();
+    for index in 0..sessions {
+        t.new_session(NewParams::default());
+        assert!(t.tool("write_file", json!({"path": format!("file_{index}"), "content": "x"})).ok);
+        assert!(t.tool("run_command", json!({"command": "true"})).ok);
+    }
+    // Worker threads end after ten seconds without work.
+    std::thread::sleep(Duration::from_secs(11));
+    let before = cpu(&mut t);
+    std::thread::sleep(Duration::from_secs(5));
+    cpu(&mut t) - before
 }

@@ -83,11 +83,13 @@ impl Hunk {
         if let Body::Lines(lines) = &self.body { Some(lines) } else { None }
     }
 
-    /// About how many bytes it removes and adds.
+    /// How many bytes of text it removes and adds.
     pub fn size(&self) -> usize {
         match &self.body {
             Body::Lines(Lines { splice, .. }) => splice.range.len() + splice.text.len(),
-            Body::Whole(Whole { from, to, .. }) => from.size() + to.size(),
+            Body::Whole(Whole { from, to, .. }) => {
+                [from, to].iter().filter_map(|it| it.text()).map(Rope::len_bytes).sum()
+            }
         }
     }
 

@@ -131,6 +131,7 @@ impl Edits {
         let split = if indivisible { Hunk::one_for } else { Hunk::split };
         let mut hunks: Vec<_> = offload(size, move || drafts.into_iter().flat_map(split).collect()).await;
         ensure!(!hunks.is_empty(), "Nothing changed: the new text is the same as the old.");
+        check_size(&hunks)?;
         self.number(&mut hunks);
         moves.iter().for_each(|(from, to)| hunk::link(&mut hunks, from, to));
         if indivisible && let [first, rest @ ..] = hunks.as_mut_slice() {
@@ -211,6 +212,16 @@ impl Edits {
             && (within.is_none_or(|within| within.iter().any(is_special))
                 || [&self.folders.config, &self.folders.data].into_iter().any(is_ours))
     }
+}
+
+/// An approval holds its text several times over.
+fn check_size(hunks: &[Hunk]) -> Result<()> {
+    ensure!(
+        hunks.iter().map(Hunk::size).sum::<usize>() as u64 <= MAX_FILE_BYTES,
+        "Refused: the text removed and added is over the limit of {} MiB. Change less at once, or use run_command.",
+        MAX_FILE_BYTES >> 20
+    );
+    Ok(())
 }
 
 impl Hunk {

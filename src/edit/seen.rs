@@ -83,7 +83,7 @@ impl Seen {
     }
 
     /// Starts again from `text`, or from nothing.
-    pub(super) fn reset(&self, path: &Path, text: Option<&Rope>) {
+    pub fn reset(&self, path: &Path, text: Option<&Rope>) {
         self.pending.lock().remove(path);
         self.partly.remove(path);
         match text {

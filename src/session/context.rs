@@ -1,4 +1,4 @@
-//! The notes that a session adds as a turn goes on: finished jobs, and the instructions of folders that it enters.
+//! Keeps what the model knows up to date: finished jobs, the instructions of folders that it enters, and what it has read.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::{Session, instructions};
-use crate::conversation::{Message, Reply, ToolResult, paths_in};
+use crate::conversation::{Message, Reply, ToolCall, ToolResult, paths_in};
 use crate::hooks::Hook;
 use crate::seam::Request;
 use crate::workspace::{Access, Workspace};
@@ -97,5 +97,23 @@ impl Hook for Context {
             self.folders.lock().entered.extend(folders);
         }
         Ok(None)
+    }
+}
+
+impl Session {
+    /// What the model has read is not stored. For a call that is put to the user again after a restart, a file counts
+    /// as read if it is still word for word what a result showed.
+    pub(super) async fn recall_reads(&self) {
+        let kit = self.rig().kit.clone();
+        let names: Vec<_> = self.memory.read(|it| it.unanswered().iter().flat_map(ToolCall::paths).collect());
+        for path in names.iter().filter_map(|name| kit.workspace.resolve(name, Access::Read).ok()) {
+            let Some(text) = kit.workspace.read(&path).await.ok().and_then(|now| now.content.text().cloned()) else {
+                continue;
+            };
+            let shows = |message: &Arc<Message>| matches!(&**message, Message::Result(it) if text == it.content.text);
+            if self.memory.read(|it| it.messages().iter().any(shows)) {
+                kit.edits.seen.reset(&path, Some(&text));
+            }
+        }
     }
 }

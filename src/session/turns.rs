@@ -192,6 +192,7 @@ impl Session {
             self.agent(cancel).await
         };
         let Some(agent) = cancel.run_until_cancelled(prepare).await.transpose()? else { return Ok(Ending::CANCELLED) };
+        self.recall_reads().await;
         self.announce();
         let limit = self.model.config().settings.agent.time_limit;
         let time_up = async {

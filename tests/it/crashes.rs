@@ -56,6 +56,23 @@ fn an_approval_that_was_never_answered_can_be_asked_again() {
     assert_eq!((t.read("a"), t.model.requests().len()), ("two".into(), 2));
 }
 
+#[test]
+fn a_rewrite_is_asked_again_only_if_the_file_is_as_the_model_read_it() {
+    for (meanwhile, expected) in [("one", "two"), ("mine", "mine")] {
+        let write = call("write_file", json!({"path": "a", "content": "two"}));
+        let mut t =
+            Setup::new().file("a", "one").replies([call("read_file", json!({"path": "a"})), write, say("ok")]).start();
+        t.send("go");
+        t.approval();
+        t.restart();
+        t.write("a", meanwhile);
+        t.resume();
+        t.ask("pilcrow/turn/continue", json!({"askAgain": true}));
+        t.finish_answering(Some(Decision::Accept)).done();
+        assert_eq!(t.read("a"), expected);
+    }
+}
+
 /// `PILCROW_KILLS` sets how many kills there are. Each session takes 25.
 #[test]
 fn kills_at_random_points_lose_nothing_and_repeat_nothing() {

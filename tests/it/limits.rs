@@ -96,6 +96,12 @@ fn a_call_is_bounded() {
 }
 
 #[test]
+fn a_proposal_is_bounded() {
+    let mut t = capped(auto().file("a", "x".repeat(33 << 20)), 256);
+    assert_has(t.tool("move_file", json!({"path": "a", "to": "b"})).output, "removed and added is over the limit");
+}
+
+#[test]
 fn changes_beyond_ten_thousand_share_hunks() {
     let text = numbered(10_001).replace('\n', "\n\n");
     let all = json!({"path": "a", "old_text": "line", "new_text": "row", "replace_all": true});
