@@ -8,6 +8,7 @@ import { page as html } from "../src/host/page";
 import type { ToPanel } from "../src/shared/bridge";
 import type { Event, SessionResponse } from "../src/shared/protocol";
 import { launchChromium } from "../test/support/programs";
+import { table } from "./table";
 
 const MESSAGES = 500;
 const DELTAS = 20_000;
@@ -64,6 +65,8 @@ interface TraceEvent {
   tdur?: number;
 }
 
+const note = table("the panel's longest task (ms)");
+
 async function measure(browser: Browser, page: Page, what: string, action: () => Promise<void>): Promise<void> {
   await browser.startTracing(page, { categories: ["toplevel"] });
   await action();
@@ -72,11 +75,9 @@ async function measure(browser: Browser, page: Page, what: string, action: () =>
   const tasks = traceEvents.filter(({ name, tid }) => name.endsWith("::RunTask") && main.has(tid));
   expect(tasks.length).toBeGreaterThan(0);
   const longest = (time: "dur" | "tdur") =>
-    (tasks.reduce((most, task) => Math.max(most, task[time] ?? 0), 0) / 1000).toFixed(1);
-  const over = tasks.filter(({ dur = 0 }) => dur > 50_000).length;
-  console.log(
-    `${what}: longest task ${longest("dur")} ms (processor time ${longest("tdur")} ms); ${over} of ${tasks.length} over 50 ms`,
-  );
+    Math.round(tasks.reduce((most, task) => Math.max(most, task[time] ?? 0), 0) / 1000);
+  note(what, "by the clock", longest("dur"));
+  note(what, "on the processor", longest("tdur"));
 }
 
 /** Posts 4,000 deltas a second, many times what a model writes, in at most 200 at a time. */
@@ -107,8 +108,11 @@ for (const [name, [start, piece]] of Object.entries(REPLIES)) {
     await page.goto(ORIGIN);
     const chat = page.getByRole("log");
 
-    await measure(browser, page, `open ${MESSAGES} messages and scroll to the first`, async () => {
+    await measure(browser, page, `open ${MESSAGES} messages`, async () => {
       await page.evaluate((session) => postMessage([{ type: "session", session }]), session());
+      await page.waitForFunction(() => document.querySelector(".reply"));
+    });
+    await measure(browser, page, "scroll to the first", async () => {
       await page.waitForFunction(() => {
         document.querySelector("[role=log]")?.scrollTo(0, 0);
         return document.querySelector(".prompt")?.textContent === "Question 0";

@@ -1,4 +1,4 @@
-// Walks the real editor through every state, in a dark and a light theme. All the pictures go to test-results/states,
+// Walks the real editor through its main states, in a dark, a light and a high-contrast theme. All the pictures go to test-results/states,
 // and those that the manual shows go to docs/images.
 
 import { execFileSync } from "node:child_process";
@@ -70,6 +70,7 @@ async function widenSideBar({ page }: Editor): Promise<void> {
 for (const [theme, colorTheme] of [
   ["dark", "Default Dark Modern"],
   ["light", "Default Light Modern"],
+  ["contrast", "Default High Contrast"],
 ] as const) {
   const settings = {
     "workbench.colorTheme": colorTheme,

@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 import { test } from "../support/fixtures";
-import { tool } from "../support/model";
+import { gate, tool } from "../support/model";
 
 const files = {
   "tsconfig.json": '{ "compilerOptions": { "strict": true, "lib": ["es5"], "types": [] } }',
@@ -10,7 +10,11 @@ const files = {
 };
 
 test("the agent works with TypeScript's own server", async ({ start, model }) => {
-  const editor = await start({ files, config: 'mode = "auto"\ndiagnostics_wait_ms = 50000' });
+  const editor = await start({
+    files,
+    config: 'mode = "auto"\ndiagnostics_wait_ms = 50000',
+    settings: { "editor.formatOnSave": true },
+  });
   const { keyboard } = editor.page;
   await editor.open("main.ts");
   await expect(editor.pane.locator(".squiggly-error")).toHaveCount(1);
@@ -38,8 +42,15 @@ test("the agent works with TypeScript's own server", async ({ start, model }) =>
   });
 
   await test.step("and after an edit of a closed file, whose old error is not new", async () => {
-    model.script(tool("edit_file", { path: "math.ts", old_text: "n * 2", new_text: "m * 2" }), "Closed one too.");
+    const inEditor = gate();
+    model.script(
+      [inEditor, tool("edit_file", { path: "math.ts", old_text: "n * 2", new_text: "m * 2" })],
+      "Closed one too.",
+    );
     await editor.send("Break the other");
+    // With the keyboard there, the save changes the file's language, and TypeScript must check it anew.
+    await editor.goTo(1);
+    inEditor.open();
     await editor.finished("Closed one too.");
     expect(model.heard("tool")).toContain("Cannot find name 'm'");
     expect(model.heard("tool")).not.toContain("not assignable to type 'string'");

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { isRepeat } from "../../src/host/approvals";
 import { drawable, nearest, splice } from "../../src/host/review/hunks";
 import { markup } from "../../src/host/review/markup";
+import { highlight } from "../../src/shared/highlight";
 import type { Live } from "../../src/shared/live";
 import type { Approval, Hunk, Position, Range } from "../../src/shared/protocol";
 
@@ -69,6 +70,12 @@ test("a hunk too large for one comment is shown whole in several", () => {
     assert.ok(parts.length > 1 && parts.every((part) => part.length < 100_000));
     assert.equal(shown(parts), text);
   }
+});
+
+test("code is coloured up to 8,000 characters, and plain beyond", () => {
+  const code = "let a = 1;".repeat(800);
+  assert.ok(highlight(code, "typescript").some(({ color }) => color));
+  assert.deepEqual(highlight(`${code} `, "typescript"), [{ text: `${code} ` }]);
 });
 
 test("a side is drawn whole up to 2,000 lines and 200,000 characters, and then cut", () => {
