@@ -8,7 +8,7 @@ import { waitFor } from "./wait";
 
 /** Servers report in several passes, such as syntax and then types. A pause this long means that they are done. */
 const SETTLE_MS = 250;
-/** The most closed files that one request opens. */
+/** Only a request's first files are opened, so that those checked after an edit are those checked before it. */
 const MAX_OPENED = 8;
 
 /** Every problem in `uris`, or in all files if there are none. */
@@ -55,7 +55,7 @@ export class Diagnostics extends Disposer {
     const uris = names.map((name) => vscode.Uri.parse(name));
     const tabs = new Set(vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.map((tab) => textOf(tab)?.toString())));
     const open = uris.filter((uri) => tabs.has(uri.toString()));
-    const closed = uris.filter((uri) => !tabs.has(uri.toString())).slice(0, MAX_OPENED);
+    const closed = uris.slice(0, MAX_OPENED).filter((uri) => !tabs.has(uri.toString()));
     // A file that was deleted, or is not text, has nothing to wait for.
     await Promise.allSettled([
       ...open.map((uri) => this.settle(uri, "open", waitMs)),
