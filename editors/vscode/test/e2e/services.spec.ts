@@ -23,7 +23,7 @@ test("the agent works with TypeScript's own server", async ({ start, model }) =>
     model.script(tool("edit_file", { path: "main.ts", old_text: "= 0", new_text: "= false" }), "Fixed.");
     await keyboard.press("F8");
     await expect(editor.pane.locator(".marker-widget")).toBeVisible();
-    await editor.pane.locator(".lightBulbWidget, .cgmr[class*=lightbulb]").click();
+    await editor.pane.locator(".lightBulbWidget, .cgmr[class*=lightbulb]").filter({ visible: true }).first().click();
     await expect(editor.page.locator(".action-widget").first()).toContainText("Fix with pilcrow");
     await keyboard.press("Enter");
     await editor.finished("Fixed.");
