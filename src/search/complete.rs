@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::stop::{self, Stop};
 use super::walk::Walk;
-use super::{Entry, Kind, Scope};
+use super::{Entry, Kind, Scope, parallel};
 use crate::protocol::FoundFile;
 use crate::workspace::{Access, Workspace};
 
@@ -81,19 +81,20 @@ impl Matches {
     }
 
     fn best(&self, workspace: &Workspace, query: &str) -> Vec<FoundFile> {
-        let mut ranked =
-            Vec::from_iter(self.paths.iter().filter_map(|(name, path)| Some((rank(name, query)?, name, path))));
-        // Only those that rank with the last to be shown need the dearer comparisons.
-        if ranked.len() > MAX_FILES {
-            let last = ranked.select_nth_unstable_by_key(MAX_FILES, |(rank, ..)| *rank).1.0;
-            ranked.retain(|(rank, ..)| *rank <= last);
-        }
-        ranked.sort_by_cached_key(|&(rank, name, path)| {
-            (rank, !workspace.documents.is_open(path), name.matches('/').count(), name.len(), path.as_os_str())
+        let keys = parallel::map(&self.paths, |(name, path)| {
+            let (rank, depth) = (rank(name, query)?, name.bytes().filter(|byte| *byte == b'/').count());
+            Some((rank, !workspace.documents.is_open(path), depth, name.len()))
         });
+        let keyed = keys.into_iter().zip(&self.paths).filter_map(|(key, (name, path))| Some((key?, name, path)));
+        let mut ranked = Vec::from_iter(keyed);
+        if ranked.len() > MAX_FILES {
+            ranked.select_nth_unstable(MAX_FILES);
+            ranked.truncate(MAX_FILES);
+        }
+        ranked.sort_unstable();
         // Workspace folders can overlap.
         let mut seen = HashSet::new();
-        let paths = ranked.into_iter().map(|(.., path)| path).filter(|path| seen.insert(*path)).take(MAX_FILES);
+        let paths = ranked.into_iter().map(|(.., path)| path).filter(|path| seen.insert(*path));
         let describe = |path: &PathBuf| FoundFile {
             uri: workspace.uri(path),
             path: workspace.display(path),
