@@ -35,10 +35,12 @@
 
 mod acp;
 mod agent;
+mod edit;
 mod embed;
 mod events;
 mod hooks;
 mod mcp;
+mod process;
 mod search;
 mod server;
 mod session;
@@ -56,11 +58,7 @@ pub mod config;
 #[doc(hidden)]
 pub mod conversation;
 #[doc(hidden)]
-pub mod edit;
-#[doc(hidden)]
 pub mod permission;
-#[doc(hidden)]
-pub mod process;
 #[doc(hidden)]
 pub mod protocol;
 #[doc(hidden)]

@@ -108,11 +108,6 @@ impl Editor {
         self.buffers.get_mut(&self.root.join(path)).with_context(|| format!("{} is not open", path.display()))
     }
 
-    /// Every open file.
-    pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
-        self.buffers.values()
-    }
-
     /// The range of the first `needle` in an open file.
     pub fn find(&mut self, path: impl AsRef<Path>, needle: &str) -> Result<Range> {
         let found = self.buffer(&path)?.find(needle);

@@ -52,15 +52,6 @@ enum Asking {
 }
 
 impl Conversation {
-    pub fn replay<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Result<Self> {
-        let mut conversation = Self::default();
-        for entry in entries {
-            conversation.check(entry)?;
-            conversation.apply(entry);
-        }
-        Ok(conversation)
-    }
-
     /// Fails if the entry cannot come next.
     pub fn check(&self, entry: &Entry) -> Result<()> {
         let is_plain = |message: &Message| !matches!(message, Message::Assistant(_) | Message::Result(_));
@@ -221,7 +212,10 @@ mod tests {
         let user = || Entry::from(Message::User("hi".into()));
         let cut =
             |dropped| Entry::Compaction(Compaction { summary: "s".into(), dropped, pinned: vec![], files: vec![] });
-        let is_valid = |entries: &[Entry]| Conversation::replay(entries).is_ok();
+        let is_valid = |entries: &[Entry]| {
+            let mut conversation = Conversation::default();
+            entries.iter().all(|entry| conversation.check(entry).map(|()| conversation.apply(entry)).is_ok())
+        };
         assert!(is_valid(&[user(), calls(&["a", "b"]), result("a"), result("b"), cut(1), user()]));
         assert!(!is_valid(&[calls(&["a", "b"]), result("b")]));
         assert!(!is_valid(&[calls(&["a"]), result("a"), result("a")]));

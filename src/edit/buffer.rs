@@ -124,10 +124,10 @@ async fn send(workspace: &Workspace, buffer: &Buffer, splices: &[Splice], cancel
             return verdict;
         }
         let applied = match &answer {
-            Some(Err(_)) if !texts.is_empty() || buffer.has_moved() => Applied::Moved,
-            Some(Err(reason)) if is_late => Applied::Refused(reason.clone()),
             None if is_blind && !is_late => continue,
             _ if texts.contains(&sent.expected) => Applied::Landed,
+            Some(Err(_)) if !texts.is_empty() || buffer.has_moved() => Applied::Moved,
+            Some(Err(reason)) if is_late => Applied::Refused(reason.clone()),
             Some(Ok(())) if (is_late || !is_blind) && sent.is_in(&texts) => Applied::Landed,
             Some(Ok(())) if is_late && !is_blind && !texts.is_empty() => Applied::Moved,
             _ if is_late => Applied::Unconfirmed,

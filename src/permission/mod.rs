@@ -3,4 +3,4 @@
 mod gate;
 pub mod rules;
 
-pub use gate::{Answer, Gate, Question, Verdict};
+pub use gate::{Answer, Gate, Verdict};

@@ -15,5 +15,4 @@ pub use running::{Exit, Running, Step, until};
 pub use sandbox::{Placeholder, Policy, Rule, Sandbox};
 pub use spill::{Bounded, Spill};
 pub use temporary::TemporaryFolder;
-pub use tree::Tree;
 pub use watchdog::end_all;

@@ -1,12 +1,12 @@
 //! The tools that the model can call: typed arguments in, text out.
 
-pub mod commands;
-pub mod editor;
-pub mod extensions;
-pub mod files;
+pub(crate) mod commands;
+pub(crate) mod editor;
+pub(crate) mod extensions;
+pub(crate) mod files;
 pub mod finding;
-pub mod task;
-pub mod todo;
+pub(crate) mod task;
+pub(crate) mod todo;
 mod typed;
 
 use std::sync::Arc;
@@ -24,7 +24,7 @@ use crate::seam::{Call, Effect, Tool};
 use crate::workspace::Workspace;
 
 /// What one session's tools work with.
-pub struct Kit {
+pub(crate) struct Kit {
     pub config: Arc<Config>,
     pub workspace: Arc<Workspace>,
     pub gate: Arc<Gate>,

@@ -15,8 +15,7 @@ use rustix::fs::{Access, OFlags};
 use tempfile::NamedTempFile;
 
 use super::{Journal, offload, paths};
-use crate::text::FileContent;
-pub use crate::text::MAX_FILE_BYTES;
+use crate::text::{FileContent, MAX_FILE_BYTES};
 
 /// Enough of a file's metadata to notice that it was written.
 #[derive(Clone, Copy, Debug, PartialEq)]

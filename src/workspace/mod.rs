@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-pub use document::{Buffer, Revision, Trail};
+pub use document::{Buffer, Revision};
 pub use documents::{Change, Documents};
 pub use journal::Journal;
 pub use offload::{in_thread, offload};

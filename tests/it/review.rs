@@ -114,6 +114,21 @@ fn a_refused_edit_is_reported_and_nothing_is_written_behind_the_editor() {
 }
 
 #[test]
+fn an_edit_that_the_editor_denies_having_made_has_landed_and_can_be_undone() {
+    let (mut t, approval) = three_hunks(Setup::new(), true);
+    t.take_over("workspace/applyEdit");
+    drop(t.link.start("pilcrow/approval/answer", json!({"approvalId": approval.approval_id, "decision": "accept"})));
+    let request = t.held("workspace/applyEdit");
+    t.hand_back("workspace/applyEdit");
+    t.editor().apply(&approval.edit.unwrap()).unwrap();
+    t.link.respond(&request, Ok(json!({"applied": false})));
+    let turn = t.finish();
+    assert!(turn.outcomes()[0].ok);
+    t.undo(&turn.id);
+    assert_eq!(t.buffer("a"), numbered(20));
+}
+
+#[test]
 fn typing_that_overtakes_an_edit_is_kept_with_or_without_versions() {
     for setup in [Setup::new(), Setup::new().capabilities(json!({}))] {
         let (mut t, approval) = three_hunks(setup, true);
