@@ -26,7 +26,11 @@ pub fn replace(text: &Rope, old: &str, new: &str, occurrences: Occurrences) -> R
     let raw = Cow::from(text);
     // Carriage returns in a quote that matches are meant, so they may be what the edit changes.
     if old.contains('\r') && new.contains('\n') && with_lf(old) == with_lf(new) && raw.matches(old).count() == 1 {
-        return Ok(raw.replacen(old, new, 1).into());
+        let converted = raw.replacen(old, new, 1);
+        // A quote that holds only half of a CRLF would add a line or drop one.
+        if with_lf(&converted) == with_lf(&raw) {
+            return Ok(converted.into());
+        }
     }
     let (plain, old, new) = (with_lf(&raw), with_lf(old), with_lf(new));
     let haystack = Haystack::new(&plain);
@@ -131,7 +135,8 @@ mod tests {
     }
 
     #[test]
-    fn a_lone_cr_never_joins_an_lf() {
+    fn a_cr_and_an_lf_are_never_joined_or_split() {
+        check("a\r\nb", "a\r", "a\n", Ok("a\r\nb"));
         check("a\rb\n", "b", "", Ok("a\r\r\n"));
         check("a\rb\nc\n\n", "b\nc\n", "", Ok("a\r\r\n"));
         check("a\rb\n", "a\nb", "A\n", Ok("A\r\r\n"));

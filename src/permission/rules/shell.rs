@@ -123,3 +123,14 @@ fn unquote(raw: &str, options: &ParserOptions) -> Option<Word> {
 fn is_inert(text: &str) -> bool {
     !text.contains('`') && text.split('$').skip(1).all(|after| after.is_empty() || after.starts_with(['|', ')', ' ']))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_that_only_looks_like_one_that_breaks_the_parser_is_given_up_but_never_misread() {
+        assert_eq!(plain_words(r"rg A~99999999\99").unwrap(), ["rg", "A~9999999999"]);
+        assert_eq!(plain_words("rg 'A~9999999999'"), None);
+    }
+}
