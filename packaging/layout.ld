@@ -20,7 +20,7 @@ SECTIONS {
     *(.text.*6server5plain* .text.*server..plain*)
     /* Tools: their calls; commands; edits; searches */
     *(.text.*tools..typed..Typed* .text.*4core5slice4sort*)
-    *(.text.*brush_parser* .text.*7pilcrow7process* .text.*7pilcrow5watch* .text.*5tools8commands*)
+    *(.text.*7pilcrow7process* .text.*7pilcrow5watch* .text.*5tools8commands*)
     *(.text.*similar* .text.*7pilcrow4edit* .text.*7pilcrow4text*)
     *(.text.*ropey*)
     *(.text.*7pilcrow6search* .text.*5tools7finding* .text.*grep_* .text._ZN6ignore* .text.*globset*)

@@ -3,7 +3,6 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use pilcrow::permission::rules::plain_words;
 use pilcrow::tools::finding::route::parse;
 
 fuzz_target!(|command: &str| {
@@ -21,10 +20,6 @@ fuzz_target!(|command: &str| {
     let words = shlex::split(command).expect("the quotes do not balance");
     let mut words = Vec::from_iter(words.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''"))));
     let quoted = words.join(" ");
-    // Without its backslashes, a line can come to look like one that is kept from the shell parser.
-    if plain_words(&quoted).is_none() && ["<<", "~", "$"].iter().any(|sign| quoted.contains(sign)) {
-        return;
-    }
     assert_eq!(meaning(&quoted, &[]).as_ref(), Some(&request), "{quoted} has the same words");
     assert_eq!(meaning(&format!("nice -n 5 {quoted}"), &["nice -n 5".into()]), Some(request), "a wrapper matters");
 

@@ -181,7 +181,7 @@ mod tests {
     }
 
     #[test]
-    fn deep_nesting_is_refused_without_being_parsed() {
+    fn deep_nesting_is_refused() {
         for opener in ["$(", "${x:-", "(", "{ ", "if ", "\"$(", "[[ ! ", "`", "time ", "$((", "@("] {
             assert!(!allowlist(&["echo"]).allows(&format!("echo; {}", opener.repeat(2001))), "{opener}");
         }

@@ -1,12 +1,16 @@
-//! Reads a command line as bash would, and gives up on whatever could do more than its words say.
+//! Reads a command line as the shell would, and gives up on whatever could do more than its words say.
+//!
+//! Only quotes, backslashes, comments and five separators are understood, in one pass. A parser for all of bash has
+//! to guess where shells differ, as on `"${ a; }"`, and backtracks for seconds on some short lines.
 
-use brush_parser::ast::{Command, CommandPrefixOrSuffixItem, CompoundListItem, SeparatorOperator};
-use brush_parser::word::{self, WordPiece};
-use brush_parser::{ParserOptions, Token};
+use std::iter::Peekable;
+use std::str::Chars;
 
 const MAX_LINE_BYTES: usize = 16 << 10;
-/// The parser recurses and backtracks on nesting, so a line that may nest more deeply than this never reaches it.
-const MAX_NESTING: usize = 4;
+const RESERVED: &str =
+    "! { } [[ ]] case coproc do done elif else esac fi for function if in select then time until while";
+
+type Input<'a> = Peekable<Chars<'a>>;
 
 /// A word of a command, with its quotes removed.
 #[derive(Debug, PartialEq)]
@@ -25,103 +29,89 @@ pub fn plain_words(line: &str) -> Option<Vec<String>> {
 /// The commands of a line made only of simple commands joined by `&&`, `||`, `|`, `;` or line breaks. `None` if it
 /// has anything else, such as a substitution, a redirect or an assignment.
 pub(super) fn simple_commands(line: &str) -> Option<Vec<Vec<Word>>> {
-    let options = ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() };
-    let program = brush_parser::parse_tokens(&flat_tokens(line, &options)?, &options).ok()?;
-    let mut commands = Vec::new();
-    for CompoundListItem(list, separator) in program.complete_commands.iter().flat_map(|list| &list.0) {
-        for (_, pipeline) in list {
-            if matches!(separator, SeparatorOperator::Async) || pipeline.bang || pipeline.timed.is_some() {
-                return None;
-            }
-            for command in &pipeline.seq {
-                commands.push(words(command, &options)?);
-            }
-        }
-    }
-    (!commands.is_empty()).then_some(commands)
-}
-
-/// The tokens of a line that is safe to parse.
-fn flat_tokens(line: &str, options: &ParserOptions) -> Option<Vec<Token>> {
-    let substitutions: usize = ["$(", "${", "$["].iter().map(|opener| line.matches(opener).count()).sum();
-    // Bash joins continued lines before it reads `$(`, and the parser does so afterwards.
-    let is_obscure = line.contains("$\\\n") || line.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t'));
-    if line.len() > MAX_LINE_BYTES || substitutions > MAX_NESTING || is_obscure || breaks_the_parser(line) {
+    if line.len() > MAX_LINE_BYTES || line.contains(|it: char| it.is_control() && !matches!(it, '\n' | '\t')) {
         return None;
     }
-    let tokens = brush_parser::uncached_tokenize_str(line, &options.tokenizer_options()).ok()?;
-    let mut openers = 0;
-    for token in &tokens {
-        match (token, token.to_str()) {
-            (Token::Operator(..), "&&" | "||" | "|" | ";" | "\n") => {}
-            (Token::Operator(..), _) => return None,
-            (_, "{" | "[[" | "!" | "if" | "while" | "until" | "for" | "case" | "coproc" | "function") => openers += 1,
-            _ => {}
+    let (input, mut commands, mut needs_more) = (&mut line.chars().peekable(), Vec::new(), false);
+    loop {
+        let (words, separator) = (command(input)?, input.next());
+        let is_empty = words.is_empty();
+        commands.extend((!is_empty).then_some(words));
+        needs_more = match separator {
+            Some('\n') | None => needs_more && is_empty,
+            _ if is_empty => return None,
+            Some(';') => false,
+            Some('&') => input.next_if_eq(&'&').map(|_| true)?,
+            Some(_) => {
+                input.next_if_eq(&'|');
+                true
+            }
+        };
+        if separator.is_none() {
+            return (!needs_more && !commands.is_empty()).then_some(commands);
         }
     }
-    (openers <= MAX_NESTING).then_some(tokens)
 }
 
-/// The parser can loop for ever on a here-document with an empty tag, and panics on a huge number after `~`.
-fn breaks_the_parser(line: &str) -> bool {
-    let joined = line.replace("\\\n", "");
-    let is_huge = |rest: &str| rest.trim_start_matches(['+', '-']).bytes().take_while(u8::is_ascii_digit).count() > 9;
-    joined.contains("<<") || joined.split('~').skip(1).any(is_huge)
-}
-
-fn words(command: &Command, options: &ParserOptions) -> Option<Vec<Word>> {
-    let Command::Simple(command) = command else { return None };
-    if command.prefix.is_some() {
-        return None;
-    }
-    let mut words = vec![unquote(&command.word_or_name.as_ref()?.value, options)?];
-    for item in command.suffix.iter().flat_map(|suffix| &suffix.0) {
-        match item {
-            // After the program's name, `a=b` is an ordinary argument.
-            CommandPrefixOrSuffixItem::Word(word) | CommandPrefixOrSuffixItem::AssignmentWord(_, word) => {
-                words.push(unquote(&word.value, options)?);
-            }
-            _ => return None,
+/// The words up to the next separator, or to the end.
+fn command(input: &mut Input<'_>) -> Option<Vec<Word>> {
+    let mut words: Vec<Word> = Vec::new();
+    while let Some(&next) = input.peek().filter(|next| !is_separator(**next)) {
+        match next {
+            ' ' | '\t' => drop(input.next()),
+            '\\' if input.clone().nth(1) == Some('\n') => drop(input.nth(1)),
+            '#' => while input.next_if(|it| *it != '\n').is_some() {},
+            _ => words.push(word(input)?),
         }
     }
-    Some(words)
+    let is_program = |word: &Word| !word.text.contains('=') && !RESERVED.split(' ').any(|it| it == word.text);
+    words.first().is_none_or(is_program).then_some(words)
 }
 
-fn unquote(raw: &str, options: &ParserOptions) -> Option<Word> {
-    let mut word = Word { text: String::new(), literal: true };
-    for piece in word::parse(raw, options).ok()? {
-        match piece.piece {
-            WordPiece::Text(text) if !text.contains(['$', '`']) => {
-                let has_tilde = text.starts_with('~') || text.contains("=~") || text.contains(":~");
-                let has_braces = text.contains('{') && (raw.contains(',') || raw.contains(".."));
-                word.literal &= !(has_tilde || has_braces || text.contains(['*', '?', '[']));
-                word.text += &text;
+fn word(input: &mut Input<'_>) -> Option<Word> {
+    let (mut text, mut expands, mut has_brace) = (String::new(), false, false);
+    while let Some(next) = input.next_if(|it| !is_separator(*it) && !matches!(it, ' ' | '\t')) {
+        match next {
+            '$' | '`' | '<' | '>' | '(' | ')' => return None,
+            '\\' => text.extend(Some(input.next()?).filter(|escaped| *escaped != '\n')),
+            '\'' => single_quoted(input, &mut text)?,
+            '"' => double_quoted(input, &mut text)?,
+            _ => {
+                let starts_a_path = text.is_empty() || text.ends_with(['=', ':']);
+                expands |= matches!(next, '*' | '?' | '[') || (next == '~' && starts_a_path);
+                has_brace |= next == '{';
+                text.push(next);
             }
-            WordPiece::TildeExpansion(_) => {
-                word.literal = false;
-                word.text += raw.get(piece.start_index..piece.end_index)?;
-            }
-            WordPiece::SingleQuotedText(text) => word.text += &text,
-            WordPiece::EscapeSequence(escape) => word.text += escape.strip_prefix('\\')?,
-            WordPiece::DoubleQuotedSequence(pieces) => {
-                for inner in pieces {
-                    match inner.piece {
-                        WordPiece::Text(text) if is_inert(&text) => word.text += &text,
-                        WordPiece::EscapeSequence(escape) => word.text += escape.strip_prefix('\\')?,
-                        _ => return None,
-                    }
-                }
-            }
-            _ => return None,
         }
     }
-    Some(word)
+    expands |= has_brace && (text.contains(',') || text.contains(".."));
+    Some(Word { text, literal: !expands })
 }
 
-/// Whether double-quoted text is surely literal. The parser passes a substitution that it cannot read as text, so `$`
-/// is accepted only where a regular expression has it.
-fn is_inert(text: &str) -> bool {
-    !text.contains('`') && text.split('$').skip(1).all(|after| after.is_empty() || after.starts_with(['|', ')', ' ']))
+fn single_quoted(input: &mut Input<'_>, text: &mut String) -> Option<()> {
+    text.extend(std::iter::from_fn(|| input.next_if(|it| *it != '\'')));
+    input.next().map(drop)
+}
+
+fn double_quoted(input: &mut Input<'_>, text: &mut String) -> Option<()> {
+    loop {
+        match input.next()? {
+            '"' => return Some(()),
+            '`' => return None,
+            // These are where a regular expression has it, and no shell gives it a meaning.
+            '$' if !matches!(input.peek()?, '"' | '|' | ')' | ' ') => return None,
+            '\\' => match input.next()? {
+                '\n' => {}
+                escaped @ ('$' | '`' | '"' | '\\') => text.push(escaped),
+                other => text.extend(['\\', other]),
+            },
+            other => text.push(other),
+        }
+    }
+}
+
+fn is_separator(character: char) -> bool {
+    matches!(character, '\n' | ';' | '&' | '|')
 }
 
 #[cfg(test)]
@@ -129,8 +119,29 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_line_that_only_looks_like_one_that_breaks_the_parser_is_given_up_but_never_misread() {
-        assert_eq!(plain_words(r"rg A~99999999\99").unwrap(), ["rg", "A~9999999999"]);
-        assert_eq!(plain_words("rg 'A~9999999999'"), None);
+    fn no_substitution_passes_for_text() {
+        for line in [r#"ls "${ touch marker; }""#, r#"rg "2#\(${ 9||-not }}""#, r#"ls "${|a;}""#, r#"ls $"a""#] {
+            assert_eq!(simple_commands(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn what_is_quoted_is_text_however_it_looks() {
+        let nested = "r[r[re\"$(${<<~9999999999".repeat(100);
+        assert_eq!(plain_words(&format!("rg '{nested}' A~99999999\\99")).unwrap(), ["rg", &nested, "A~9999999999"]);
+    }
+
+    #[test]
+    fn plain_words_are_those_that_the_shell_reads() {
+        let (random, folder) = (&mut fastrand::Rng::with_seed(1), tempfile::tempdir().unwrap());
+        std::fs::write(folder.path().join("x"), "").unwrap();
+        let signs: Vec<_> = "xxé   \t\n''\"\"\"\\\\\\$#~=:{},.*?[]!;&|()`".chars().collect();
+        let mut line = || String::from_iter((0..random.usize(..10)).map(|_| signs[random.usize(..signs.len())]));
+        let lines = std::iter::repeat_with(|| format!("printf '%s\\0' - {}", line()));
+        for (words, line) in lines.filter_map(|line| Some((plain_words(&line)?, line))).take(500) {
+            let mut shell = std::process::Command::new("/bin/sh");
+            let output = shell.args(["-c", &line]).env_clear().env("HOME", "/h").current_dir(&folder).output().unwrap();
+            assert_eq!(String::from_utf8_lossy(&output.stdout), words[2..].join("\0") + "\0", "{line:?}");
+        }
     }
 }

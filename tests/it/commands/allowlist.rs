@@ -35,19 +35,12 @@ fn an_allowed_command_cannot_bring_another_along() {
 }
 
 #[test]
-fn a_line_that_would_hang_or_panic_the_parser_asks() {
+fn an_obscure_line_asks_and_one_that_only_quotes_signs_does_not() {
     let mut t = Setup::new().setting("allow_commands", ["echo"]).start();
-    for line in [
-        "echo <<'' ",
-        "echo $(a <<'' ",
-        "echo <\\\n<'' ",
-        "echo rg ~99999999999999999999999",
-        "echo rg ~+99999999999999999999999",
-        "echo rg ~\\\n-99999999999999999999999",
-    ] {
+    for line in ["echo <<'' ", "echo $(a <<'' ", "echo <\\\n<'' ", r#"echo "${ touch marker; }""#] {
         asked(&mut t, line, Decision::Reject);
     }
-    assert_eq!(unasked(&mut t, "echo '<' a~2").output, "< a~2\n");
+    assert_eq!(unasked(&mut t, "echo '<<' a~9999999999999999999999").output, "<< a~9999999999999999999999\n");
 }
 
 #[test]
