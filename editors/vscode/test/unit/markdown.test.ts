@@ -118,6 +118,17 @@ test("no text is lost however deep it is nested, and the page stays shallow", ()
   }
 });
 
+test("a reply of countless elements is formatted at its start, and the rest is shown as it was written", () => {
+  const items = (count: number) => "- a\n".repeat(count);
+  assert.doesNotMatch(html(items(16_000)), /- a/);
+  const drawn = html(items(20_000));
+  const [formatted = 0, written = 0] = [/<li>/g, /- a/g].map((pattern) => drawn.match(pattern)?.length);
+  assert.ok(formatted < 17_000);
+  assert.equal(formatted + written, 20_000);
+  for (const piece of ["```\n```\n", "a.rs:1 ", "*a* "])
+    assert.ok(html(piece.repeat(60_000)).split("<").length < 100_000, piece);
+});
+
 test("a reply is drawn whole up to 500,000 characters, and says how many more there are", () => {
   const most = `${"word ".repeat(99_999)}LAST.`;
   assert.match(html(most), /LAST\.<\/p><\/div>$/);

@@ -15,7 +15,14 @@ export function Markdown({ text }: { text: string }) {
   return (
     <div class="markdown">
       <Bounded text={text}>
-        {(start) => blocks.of(start).map((block, index) => <Drawn key={index} block={block} />)}
+        {(start) => (
+          <>
+            {blocks.of(start).map((block, index) => (
+              <Drawn key={index} block={block} />
+            ))}
+            {blocks.rest(start) && <Code code={blocks.rest(start)} language="" />}
+          </>
+        )}
       </Bounded>
     </div>
   );
