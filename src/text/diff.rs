@@ -1,12 +1,13 @@
 //! Line diffs.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use ropey::Rope;
+use ropey::{Rope, RopeSlice};
 use similar::{Algorithm, DiffTag};
 
+use super::common::{Part, differing_parts};
 use super::{MAX_LINES, Splice, line_end, lines, without_line_end};
 
 /// Past this, the rest of a diff is one coarse hunk. It is still right.
@@ -14,24 +15,26 @@ const DEADLINE: Duration = Duration::from_secs(2);
 
 /// The runs of whole lines to replace in `old` to get `new`.
 pub fn diff(old: &Rope, new: &Rope) -> Vec<Splice> {
-    if old.is_instance(new) {
-        return Vec::new();
+    let deadline = Instant::now() + DEADLINE;
+    let in_part = |(from, to): Part| diff_part(from.start, old.byte_slice(from), new.byte_slice(to), deadline);
+    differing_parts(old, new).into_iter().flat_map(in_part).collect()
+}
+
+/// `old` begins at `start` in its text.
+fn diff_part(start: usize, old: RopeSlice<'_>, new: RopeSlice<'_>, deadline: Instant) -> Vec<Splice> {
+    let is_tall = old.len_lines().max(new.len_lines()) - 1 > MAX_LINES;
+    if is_tall || (old.len_bytes() == 0) != (new.len_bytes() == 0) {
+        return vec![Splice { range: start..start + old.len_bytes(), text: new.into() }];
     }
-    let (head, tail) = common_lines(old, new);
-    let middle = |text: &Rope| String::from(text.byte_slice(head..text.len_bytes() - tail));
-    let is_tall = |text: &Rope| text.byte_to_line(text.len_bytes() - tail) - text.byte_to_line(head) > MAX_LINES;
-    let (is_tall, old, new) = (is_tall(old) || is_tall(new), middle(old), middle(new));
-    if is_tall || old.is_empty() != new.is_empty() {
-        return vec![Splice { range: head..head + old.len(), text: new }];
-    }
+    let (old, new) = (Cow::from(old), Cow::from(new));
     let (old_lines, new_lines): (Vec<_>, Vec<_>) = (lines(&old).collect(), lines(&new).collect());
-    let (mut offset, mut line) = (head, 0);
+    let (mut offset, mut line) = (start, 0);
     let mut offset_of = |wanted: usize| {
         offset += old_lines[line..wanted].iter().map(|line| line.len()).sum::<usize>();
         line = wanted;
         offset
     };
-    changed_runs(&old_lines, &new_lines)
+    changed_runs_until(&old_lines, &new_lines, deadline)
         .into_iter()
         .map(|(old, new)| Splice { range: offset_of(old.start)..offset_of(old.end), text: new_lines[new].concat() })
         .collect()
@@ -77,7 +80,11 @@ pub(super) fn conform(old: &str, new: &str, usual: &str) -> String {
 }
 
 /// The pairs of runs that differ. Between two pairs there is at least one equal item.
-pub(super) fn changed_runs<'a>(old: &[&'a str], new: &[&'a str]) -> Vec<(Range<usize>, Range<usize>)> {
+pub(super) fn changed_runs(old: &[&str], new: &[&str]) -> Vec<Part> {
+    changed_runs_until(old, new, Instant::now() + DEADLINE)
+}
+
+fn changed_runs_until<'a>(old: &[&'a str], new: &[&'a str], deadline: Instant) -> Vec<Part> {
     let mut numbers = HashMap::with_capacity(old.len());
     let [old, new] = [old, new].map(|items| {
         let number = |item: &&'a str| {
@@ -86,9 +93,8 @@ pub(super) fn changed_runs<'a>(old: &[&'a str], new: &[&'a str]) -> Vec<(Range<u
         };
         items.iter().map(number).collect::<Vec<_>>()
     });
-    let operations =
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + DEADLINE));
-    let mut runs: Vec<(Range<usize>, Range<usize>)> = Vec::new();
+    let operations = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
+    let mut runs: Vec<Part> = Vec::new();
     let mut at = (0, 0);
     for operation in operations {
         let end = (at.0 + operation.old_range().len(), at.1 + operation.new_range().len());
@@ -102,57 +108,6 @@ pub(super) fn changed_runs<'a>(old: &[&'a str], new: &[&'a str]) -> Vec<(Range<u
     runs
 }
 
-/// How many bytes of whole lines the texts share at their start, and then at their end.
-fn common_lines(old: &Rope, new: &Rope) -> (usize, usize) {
-    let same = common_bytes(old.chunks(), new.chunks(), End::Front);
-    // Where one text has CR and the other CRLF, they disagree about where the line starts.
-    let line_start = |text: &Rope| text.line_to_byte(text.byte_to_line(same));
-    let head = line_start(old).min(line_start(new));
-
-    let backwards = |text| Rope::chunks_at_byte(text, text.len_bytes()).0.reversed();
-    let same = common_bytes(backwards(old), backwards(new), End::Back).min(old.len_bytes().min(new.len_bytes()) - head);
-    let whole_lines = |text: &Rope| {
-        let from = text.len_bytes() - same;
-        let line = text.byte_to_line(from);
-        text.len_bytes() - text.line_to_byte(if text.line_to_byte(line) == from { line } else { line + 1 })
-    };
-    (head, whole_lines(old).min(whole_lines(new)))
-}
-
-#[derive(Clone, Copy)]
-enum End {
-    Front,
-    Back,
-}
-
-fn common_bytes<'a>(mut old: impl Iterator<Item = &'a str>, mut new: impl Iterator<Item = &'a str>, end: End) -> usize {
-    let (mut left, mut right, mut same): (&[u8], &[u8], usize) = (&[], &[], 0);
-    loop {
-        if left.is_empty() {
-            left = old.find(|chunk| !chunk.is_empty()).unwrap_or_default().as_bytes();
-        }
-        if right.is_empty() {
-            right = new.find(|chunk| !chunk.is_empty()).unwrap_or_default().as_bytes();
-        }
-        let length = left.len().min(right.len());
-        let take = |bytes: &mut &'a [u8]| match end {
-            End::Front => bytes.split_off(..length).unwrap_or_default(),
-            End::Back => bytes.split_off(bytes.len() - length..).unwrap_or_default(),
-        };
-        let (a, b) = (take(&mut left), take(&mut right));
-        // A rope shares most of its chunks with its earlier selves.
-        if length == 0 || !(std::ptr::eq(a, b) || a == b) {
-            let pairs = a.iter().zip(b);
-            return same
-                + match end {
-                    End::Front => pairs.take_while(|(a, b)| a == b).count(),
-                    End::Back => pairs.rev().take_while(|(a, b)| a == b).count(),
-                };
-        }
-        same += length;
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -164,6 +119,18 @@ mod tests {
             .collect()
     }
 
+    #[track_caller]
+    fn check(old: &Rope, new: &Rope) {
+        let splices = diff(old, new);
+        assert_eq!(apply(old, &splices), *new);
+        assert_eq!(apply(new, &invert(old, &splices)), *old);
+        assert!(splices.is_sorted_by(|a, b| a.range.end < b.range.start));
+        for (text, splices) in [(new, invert(old, &splices)), (old, splices)] {
+            let mut edges = splices.iter().flat_map(|splice| [splice.range.start, splice.range.end]);
+            assert!(edges.all(|at| at == text.len_bytes() || is_line_start(text, at)), "{old:?} {new:?}");
+        }
+    }
+
     #[test]
     fn a_diff_is_whole_lines_that_turn_one_text_into_the_other_and_back() {
         let random = &mut fastrand::Rng::with_seed(1);
@@ -171,11 +138,32 @@ mod tests {
             let around = if case % 100 == 0 { 3000 } else { 6 };
             let (head, tail) = (random_text(random, around), random_text(random, around));
             let [old, new] = [(); 2].map(|()| Rope::from(format!("{head}{}{tail}", random_text(random, 14))));
-            let splices = diff(&old, &new);
-            assert_eq!(apply(&old, &splices), new);
-            assert_eq!(apply(&new, &invert(&old, &splices)), old);
-            let mut edges = splices.iter().flat_map(|splice| [splice.range.start, splice.range.end]);
-            assert!(edges.all(|at| at == old.len_bytes() || is_line_start(&old, at)), "{old:?} {new:?}");
+            check(&old, &new);
+        }
+    }
+
+    #[test]
+    fn so_is_one_between_a_long_text_and_an_edited_copy() {
+        let random = &mut fastrand::Rng::with_seed(2);
+        for case in 0..100 {
+            let piece = |random: &mut fastrand::Rng| match case % 4 {
+                0 => random_text(random, 9) + &"x".repeat(random.usize(..2000)),
+                _ => random_text(random, 1500),
+            };
+            let old = Rope::from((0..16).map(|_| piece(random)).collect::<String>());
+            let mut new = old.clone();
+            for _ in 0..random.usize(1..6) {
+                let at = random.usize(..new.len_chars());
+                if random.u8(..5) == 0 {
+                    let mut rotated = new.split_off(at);
+                    rotated.append(new);
+                    new = rotated;
+                } else {
+                    new.remove(at..(at + random.usize(..4)).min(new.len_chars()));
+                    new.insert(at, &random_text(random, 4));
+                }
+            }
+            check(&old, &new);
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Offsets are bytes. Lines end at LF, CRLF or CR, as in LSP.
 
+mod common;
 mod content;
 mod diff;
 mod hints;

@@ -43,13 +43,13 @@ impl<'a> Haystack<'a> {
             // A quote that starts partway through an indentation was indented wrongly, and so is its replacement.
             Edges::Anywhere => !(is_indented && ends_in_indentation(&self.text[..start])),
         };
-        let exact = || starts(self.text, old);
-        if !exact().any(|start| is_good(&start)) {
+        // Beside a good match, one that starts within an indentation is a second place all the same.
+        let places = starts(self.text, old).filter(|start| edges == Edges::Anywhere || is_good(start));
+        let places: Vec<_> = places.take(MAX_MATCHES + 1).collect();
+        if !places.iter().any(is_good) {
             return self.loose.find(old, edges).into_iter().map(Match::Loose).collect();
         }
-        // Beside a good match, one that starts within an indentation is a second place all the same.
-        let places = exact().filter(|start| edges == Edges::Anywhere || is_good(start));
-        places.take(MAX_MATCHES + 1).map(|at| Match::Exact(at..at + old.len())).collect()
+        places.into_iter().map(|at| Match::Exact(at..at + old.len())).collect()
     }
 
     /// The splices that turn `old` into `new` at a place where it was found.

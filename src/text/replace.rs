@@ -4,6 +4,7 @@
 //! places there is no guessing.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
 use ropey::Rope;
@@ -67,24 +68,34 @@ pub fn rewrite(text: &Rope, new: &str) -> Rope {
 
 /// Makes splices that were worked out on `plain`, the LF form of `text`, in `text` itself.
 pub(super) fn restore(text: &Rope, plain: &str, splices: &[Splice]) -> Rope {
-    let (Some(first), Some(last)) = (splices.first(), splices.last()) else { return text.clone() };
     if !text.chunks().any(|chunk| chunk.contains('\r')) {
         return apply(text, splices);
     }
-    let start = plain[..first.range.start].rfind('\n').map_or(0, |at| at + 1);
-    let end = plain[last.range.end..].find('\n').map_or(plain.len(), |at| last.range.end + at + 1);
-    let mut new = String::new();
-    let mut at = start;
-    for splice in splices {
-        new.extend([&plain[at..splice.range.start], &splice.text]);
-        at = splice.range.end;
-    }
-    new.push_str(&plain[at..end]);
+    let (mut counted, mut line) = (0, 0);
+    let restore_group = |group: &[Splice]| {
+        let (first, last) = (group[0].range.start, group[group.len() - 1].range.end);
+        let start = plain[..first].rfind('\n').map_or(0, |at| at + 1);
+        let end = plain[last..].find('\n').map_or(plain.len(), |at| last + at + 1);
+        let mut new = String::new();
+        let mut at = start;
+        for splice in group {
+            new.extend([&plain[at..splice.range.start], &splice.text]);
+            at = splice.range.end;
+        }
+        new.push_str(&plain[at..end]);
+        line += line_number(&plain[counted..], start - counted) - 1;
+        counted = start;
+        replace_lines(text, line..line + lines(&plain[start..end]).count(), &new)
+    };
+    let no_line_between = |a: &Splice, b: &Splice| plain[a.range.end..b.range.start].matches('\n').nth(1).is_none();
+    apply(text, &Vec::from_iter(splices.chunk_by(no_line_between).map(restore_group)))
+}
 
-    let line = line_number(plain, start) - 1;
-    let range = text.line_to_byte(line)..text.line_to_byte(line + lines(&plain[start..end]).count());
-    let above = String::from(text.line(line.saturating_sub(1)));
-    let mut new = conform(&Cow::from(text.byte_slice(range.clone())), &new, line_end(&above));
+/// The splice that puts `new`, whose line ends are LF, in the place of some lines of `text`.
+fn replace_lines(text: &Rope, lines: Range<usize>, new: &str) -> Splice {
+    let range = text.line_to_byte(lines.start)..text.line_to_byte(lines.end);
+    let above = String::from(text.line(lines.start.saturating_sub(1)));
+    let mut new = conform(&Cow::from(text.byte_slice(range.clone())), new, line_end(&above));
     // A lone CR and an LF that come to meet would read as one line end.
     let follows_cr = range.start > 0 && text.byte(range.start - 1) == b'\r';
     if follows_cr && new.starts_with('\n') {
@@ -93,7 +104,7 @@ pub(super) fn restore(text: &Rope, plain: &str, splices: &[Splice]) -> Rope {
     if text.get_byte(range.end) == Some(b'\n') && (new.ends_with('\r') || (new.is_empty() && follows_cr)) {
         new.push('\r');
     }
-    apply(text, [&Splice { range, text: new }])
+    Splice { range, text: new }
 }
 
 #[cfg(test)]
@@ -182,6 +193,12 @@ mod tests {
         assert_eq!(replaced, "$& $1 $$ ${x} \\1 $& $1 $$ ${x} \\1\r\n$& $1 $$ ${x} \\1");
         assert_eq!(replace(&"  f\n    f\n".into(), "  f", "  g", Occurrences::All).unwrap(), "  g\n    g\n");
         assert_eq!(replace(&"aaaaa".into(), "aa", "b", Occurrences::All).unwrap(), "bba");
+    }
+
+    #[test]
+    fn each_match_takes_the_line_ends_of_its_own_place() {
+        let replaced = replace(&"P\r\na\nP\nb\r\nc\rP\rP\r\nd\r\nP".into(), "P", "x\ny", Occurrences::All).unwrap();
+        assert_eq!(replaced, "x\r\ny\r\na\nx\ny\nb\r\nc\rx\ry\r\nx\r\ny\r\nd\r\nx\r\ny");
     }
 
     #[test]
