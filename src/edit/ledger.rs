@@ -119,6 +119,8 @@ impl Ledger {
         };
         let Author { turn, undoes } = author.clone();
         let body = serde_json::value::to_raw_value(&stored)?;
+        // It may hold the whole file, of which SQLite makes two more copies.
+        drop(stored);
         let at = jiff::Timestamp::now().as_millisecond();
         let change = StoredChange { turn, undoes, at, path: path.to_owned(), landed: true, body };
         let record = self.log.add_change(&change)?;

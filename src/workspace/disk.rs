@@ -80,7 +80,7 @@ pub fn mode(path: &Path) -> Option<u32> {
 /// A replacement that is ready to be made.
 pub struct Staged {
     path: PathBuf,
-    old: Option<Vec<u8>>,
+    old: FileContent,
     action: Action,
 }
 
@@ -114,16 +114,17 @@ pub fn stage(path: &Path, old: &FileContent, new: &FileContent, mode: Option<u32
             Action::Swap(fill(file, &bytes)?)
         }
     };
-    Ok(Staged { path: path.to_owned(), old: old.encode(), action })
+    Ok(Staged { path: path.to_owned(), old: old.clone(), action })
 }
 
 impl Staged {
     /// Makes the replacement. Returns `false`, and changes nothing, if the file no longer holds the old content.
     pub fn commit(self, journal: &Journal) -> Result<bool> {
-        if read_bytes(&self.path)? != self.old {
+        let old = self.old.encode();
+        if read_bytes(&self.path)? != old {
             return Ok(false);
         }
-        match (self.action, self.old) {
+        match (self.action, old) {
             (Action::Remove, _) => fs::remove_file(&self.path)?,
             (Action::Swap(file), Some(_)) => drop(file.persist(&self.path)?),
             (Action::Swap(file), None) => {
