@@ -10,6 +10,7 @@ mod event;
 pub mod framing;
 mod ids;
 mod job;
+pub(crate) mod json;
 mod lsp;
 pub mod method;
 mod session;

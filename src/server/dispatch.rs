@@ -23,9 +23,10 @@ use tower_service::Service;
 
 use super::backend::Backend;
 use super::outbox::Outbox;
-use super::{json, sync};
+use super::sync;
 use crate::agent::describe_panic;
 use crate::protocol::framing::FrameError;
+use crate::protocol::json;
 
 const MAX_WAITING_REQUESTS: usize = 10_000;
 

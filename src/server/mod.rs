@@ -7,7 +7,6 @@
 mod backend;
 mod dispatch;
 mod editor;
-mod json;
 mod methods;
 mod outbox;
 mod plain;

@@ -1,21 +1,21 @@
-//! Reads the client's JSON into a tree, within a bound on memory.
+//! Reads another program's JSON into a tree, within a bound on memory.
 
 use serde_json::Value;
 
 /// A value takes 72 bytes in a tree, and can be sent in two.
-const MAX_VALUES: usize = 4_000_000;
+pub const MAX_VALUES: usize = 4_000_000;
 
 /// The error is the reason why the text cannot be read.
-pub(super) fn parse(text: &str) -> Result<Value, String> {
-    if text.len() > MAX_VALUES && values(text) > MAX_VALUES {
+pub fn parse(text: &str) -> Result<Value, String> {
+    if text.len() > MAX_VALUES && values(text.as_bytes()) > MAX_VALUES {
         return Err(format!("it is over the limit of {MAX_VALUES} values"));
     }
     serde_json::from_str(text).map_err(|error| error.to_string())
 }
 
 /// About how many values there are: each but the outermost follows a bracket or a comma that is not in a string.
-fn values(text: &str) -> usize {
-    let (mut bytes, mut in_string, mut count) = (text.bytes(), false, 0);
+pub fn values(json: &[u8]) -> usize {
+    let (mut bytes, mut in_string, mut count) = (json.iter(), false, 0);
     while let Some(byte) = bytes.next() {
         match byte {
             b'\\' => drop(bytes.next()),
@@ -31,6 +31,6 @@ fn values(text: &str) -> usize {
 mod tests {
     #[test]
     fn what_is_in_a_string_is_no_value() {
-        assert_eq!(super::values(r#"{"a,[": ["\",{", "\\", 3]}"#), 4);
+        assert_eq!(super::values(br#"{"a,[": ["\",{", "\\", 3]}"#), 4);
     }
 }
