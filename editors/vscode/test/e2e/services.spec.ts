@@ -5,8 +5,9 @@ import { gate, tool } from "../support/model";
 const files = {
   "tsconfig.json": '{ "compilerOptions": { "strict": true, "lib": ["es5"], "types": [] } }',
   "math.ts": "export function double(n: number): number {\n  return n * 2;\n}\nexport const stale: string = 1;\n",
+  // The cursor starts on an empty line, which gets no light bulb, so the only one that can show is the problem's.
   "main.ts":
-    'import { double } from "./math";\nexport const four: number = double(2);\nexport const wrong: boolean = 0;\n',
+    '\nimport { double } from "./math";\nexport const four: number = double(2);\nexport const wrong: boolean = 0;\n',
 };
 
 test("the agent works with TypeScript's own server", async ({ start, model }) => {
@@ -33,9 +34,9 @@ test("the agent works with TypeScript's own server", async ({ start, model }) =>
 
   await test.step("a real error reaches the model after an edit of the selection", async () => {
     model.script(tool("edit_file", { path: "main.ts", old_text: "double(2)", new_text: 'double("2")' }), "Edited.");
-    await editor.goTo(2);
+    await editor.goTo(3);
     await keyboard.press("Control+Alt+k");
-    await editor.answer("main.ts:2", "pass a string");
+    await editor.answer("main.ts:3", "pass a string");
     await editor.finished("Edited.");
     expect(model.heard("user")).toMatch(/pass a string[^]*double\(2\)|double\(2\)[^]*pass a string/);
     expect(model.heard("tool")).toContain("Argument of type 'string' is not assignable to parameter of type 'number'");
@@ -67,7 +68,7 @@ test("the agent works with TypeScript's own server", async ({ start, model }) =>
   });
 
   await test.step("navigation", async () => {
-    const about = (kind: string) => tool("navigate", { kind, path: "main.ts", line: 2, symbol: "double" });
+    const about = (kind: string) => tool("navigate", { kind, path: "main.ts", line: 3, symbol: "double" });
     model.script(
       [
         about("definition"),
@@ -85,7 +86,7 @@ test("the agent works with TypeScript's own server", async ({ start, model }) =>
         ?.messages.filter(({ role }) => role === "tool")
         .slice(-4) ?? [];
     expect(definition?.content).toContain("math.ts:1");
-    expect(references?.content).toContain("main.ts:2");
+    expect(references?.content).toContain("main.ts:3");
     expect(hover?.content).toContain("double(n: number): number");
     expect(symbols?.content).toContain("variable four");
   });
