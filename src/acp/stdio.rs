@@ -10,6 +10,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, DuplexS
 use tokio::time::timeout;
 
 use crate::protocol::framing::MAX_BODY_BYTES;
+use crate::protocol::json::{MAX_VALUES, has_more_values};
 
 const BUFFER_BYTES: usize = 256 << 10;
 /// A client that takes nothing for this long has hung. Everything is in the store, so the agent just ends.
@@ -32,6 +33,9 @@ async fn read_line(mut stdin: BufReader<Stdin>) -> io::Result<Option<(String, Bu
     let mut line = Vec::new();
     match (&mut stdin).take(MAX_BODY_BYTES as u64 + 1).read_until(b'\n', &mut line).await? {
         0 => Ok(None),
+        1..=MAX_BODY_BYTES if has_more_values(&line, MAX_VALUES) => {
+            Err(io::Error::other(format!("a message is over the limit of {MAX_VALUES} values")))
+        }
         // The library answers whatever is not JSON with a parse error.
         1..=MAX_BODY_BYTES => Ok(Some((String::from_utf8(line).unwrap_or_else(|_| "not UTF-8".into()), stdin))),
         _ => Err(io::Error::other(format!("a message is over the limit of {} MiB", MAX_BODY_BYTES >> 20))),

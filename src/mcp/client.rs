@@ -16,9 +16,10 @@ use rmcp::transport::IntoTransport;
 use rmcp::{ClientHandler, RoleClient, ServiceError};
 use serde_json::Value;
 use tokio::sync::{Notify, watch};
+use tokio_util::sync::CancellationToken;
 
 use super::convert::Offer;
-use super::paced::Paced;
+use super::paced::{MAX_UNANSWERED, Paced};
 
 const MAX_PAGES: usize = 1000;
 const MAX_PROGRESS: usize = 1000;
@@ -33,6 +34,7 @@ pub(super) struct Inbox {
     /// Calls run one at a time, so progress needs no sorting by call.
     progress: watch::Sender<String>,
     tools_changed: Notify,
+    overrun: CancellationToken,
 }
 
 /// How a connection opens.
@@ -72,7 +74,9 @@ where
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None }
         }
     };
-    let client = Inbox::default().serve_with_lifecycle(Paced::new(transport.into_transport()), lifecycle).await?;
+    let inbox = Inbox::default();
+    let transport = Paced::new(transport.into_transport(), inbox.overrun.clone());
+    let client = inbox.serve_with_lifecycle(transport, lifecycle).await?;
     // The list is asked for only when it has changed.
     client.set_response_cache_config(ClientCacheConfig::disabled()).await;
     Ok(Arc::new(client))
@@ -100,6 +104,12 @@ pub(super) async fn list(client: &Client) -> Result<Offer> {
 /// Returns when the server says that its tools have changed.
 pub(super) async fn tools_changed(client: &Client) {
     client.service().tools_changed.notified().await;
+}
+
+/// Returns when the server has been cut off for its requests.
+pub(super) async fn overrun(client: &Client) -> anyhow::Error {
+    client.service().overrun.cancelled().await;
+    anyhow!("it made over {MAX_UNANSWERED} requests without taking the answers")
 }
 
 /// Asks to hear of changed tools, which a server without a handshake does not tell unasked. Never returns.
@@ -147,7 +157,6 @@ fn explain(error: ServiceError) -> anyhow::Error {
         ServiceError::McpError(error) => anyhow!("{} (error {})", error.message, error.code.0),
         ServiceError::TransportClosed => anyhow!("the connection closed before it answered"),
         ServiceError::TransportSend(failed) => super::http::explain(failed),
-        ServiceError::ResponseTooLarge { .. } => anyhow!("its answer is over the limit of 16 MiB"),
         error => error.into(),
     }
 }

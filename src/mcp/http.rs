@@ -7,12 +7,13 @@ use anyhow::{Context, Result, anyhow, ensure};
 use http::{HeaderName, HeaderValue, StatusCode};
 use reqwest::redirect::Policy;
 use rmcp::service::ClientInitializeError;
-use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 use url::Url;
 
 use super::Host;
 use super::client::{self, Client, Opening};
+use super::exchange::{Error, Exchange};
 use crate::workspace::in_thread;
 
 const MAX_REDIRECTS: usize = 10;
@@ -30,7 +31,7 @@ pub(super) async fn connect(host: &Host, url: &str, headers: &BTreeMap<String, S
         StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers.collect::<Result<_>>()?);
     let (config, builder) = (host.config.clone(), host.http);
     let http = in_thread(move || anyhow::Ok(builder(&config, &url)?.redirect(redirects()).build()?));
-    let http = http.await?;
+    let http = Exchange(http.await?);
 
     let open = |how| client::open(StreamableHttpClientTransport::with_client(http.clone(), settings.clone()), how);
     // Older servers answer discovery in all sorts of ways, not all of them JSON-RPC.
@@ -55,11 +56,10 @@ fn redirects() -> Policy {
 
 /// Why a message could not be sent, without the address, which may hold a token.
 pub(super) fn explain(failed: DynamicTransportError) -> anyhow::Error {
-    match failed.error.downcast::<StreamableHttpError<reqwest::Error>>().map(|error| *error) {
-        Ok(StreamableHttpError::Client(error)) => error.without_url().into(),
-        Ok(StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_)) => {
-            anyhow!("it needs authorization; put a valid token in its `headers`")
-        }
+    match failed.error.downcast::<Error>().map(|error| *error) {
+        Ok(Error::Client(error)) => error.without_url().into(),
+        Ok(Error::AuthRequired(_)) => anyhow!("it needs authorization; put a valid token in its `headers`"),
+        Ok(Error::UnexpectedServerResponse(why)) => anyhow!("{why:.500}"),
         Ok(error) => anyhow!("{:.500}", error.to_string()),
         Err(error) => anyhow!(error),
     }

@@ -6,10 +6,12 @@
 mod client;
 mod config;
 mod convert;
+mod exchange;
 mod http;
 mod naming;
 mod paced;
 mod server;
+mod size;
 mod stdio;
 
 use std::collections::BTreeMap;

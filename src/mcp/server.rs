@@ -97,6 +97,8 @@ impl Life {
             }
         };
         tokio::select! {
+            biased;
+            error = client::overrun(&client) => Err(error),
             error = stopped => Err(error),
             failed = self.keep_tools(&client) => failed,
             never = client::subscribe(&client) => Ok(never),

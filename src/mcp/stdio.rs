@@ -10,21 +10,25 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt};
 use parking_lot::Mutex;
 use rmcp::service::ClientInitializeError;
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tokio::io::AsyncRead;
 use tokio::process::{ChildStderr, Command};
 use tokio::sync::oneshot;
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, BytesCodec, FramedRead};
-use tokio_util::io::StreamReader;
+use tokio_util::io::{ReaderStream, StreamReader};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::client::{self, Client, Opening};
+use super::paced::paced_bytes;
+use super::size;
 use crate::process::{Supervised, spawn_supervised};
 
 /// Far above the 16 MiB at which a message is refused, so that such a message costs one call and not the server.
 const MAX_LINE_BYTES: usize = 64 << 20;
 /// So many lines in a row that are not messages mean a program that is no server.
 const MAX_JUNK_LINES: usize = 100_000;
+const CHUNK_BYTES: usize = 64 << 10;
 const LAST_WORDS_BYTES: usize = 600;
 /// How long a program that has closed one of its streams is given to exit and close the others.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
@@ -101,6 +105,7 @@ fn messages(
     stdout: impl AsyncRead + Unpin,
     complain: oneshot::Sender<String>,
 ) -> impl Stream<Item = io::Result<Bytes>> {
+    let stdout = StreamReader::new(Box::pin(paced_bytes(ReaderStream::with_capacity(stdout, CHUNK_BYTES))));
     let lines =
         FramedRead::new(stdout, AnyDelimiterCodec::new_with_max_length(vec![b'\n'], Vec::new(), MAX_LINE_BYTES));
     futures::stream::unfold((name, lines, complain), |(name, mut lines, complain)| async move {
@@ -120,8 +125,10 @@ fn messages(
                 let line = String::from_utf8_lossy(&junk[..junk.len().min(LAST_WORDS_BYTES)]);
                 tracing::info!(server = name, ?line, "skipped output that is not MCP");
             }
-            if !message.is_empty() {
-                return Some((Ok([message, b"\n"].concat().into()), (name, lines, complain)));
+            if !message.is_empty()
+                && let Some(line) = admitted(message)
+            {
+                return Some((Ok(line.into()), (name, lines, complain)));
             }
             tokio::task::consume_budget().await;
         }
@@ -132,6 +139,18 @@ fn messages(
 
 fn is_message(text: &[u8]) -> bool {
     memchr::memmem::find(text, b"\"jsonrpc\"").is_some() && serde_json::from_slice::<IgnoredAny>(text).is_ok()
+}
+
+/// The line to pass on. Of messages that are too large, an answer becomes an error and the others are skipped.
+fn admitted(message: &[u8]) -> Option<Vec<u8>> {
+    #[derive(Deserialize)]
+    struct Head {
+        id: u64,
+        method: Option<IgnoredAny>,
+    }
+    let Err(too_large) = size::check(message) else { return Some([message, b"\n"].concat()) };
+    let head = serde_json::from_slice(message).ok().filter(|head: &Head| head.method.is_none())?;
+    Some((too_large.answer(head.id) + "\n").into())
 }
 
 async fn log(name: String, stderr: ChildStderr, last_words: Arc<Mutex<String>>) {

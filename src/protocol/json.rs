@@ -7,14 +7,18 @@ pub const MAX_VALUES: usize = 4_000_000;
 
 /// The error is the reason why the text cannot be read.
 pub fn parse(text: &str) -> Result<Value, String> {
-    if text.len() > MAX_VALUES && values(text.as_bytes()) > MAX_VALUES {
+    if has_more_values(text.as_bytes(), MAX_VALUES) {
         return Err(format!("it is over the limit of {MAX_VALUES} values"));
     }
     serde_json::from_str(text).map_err(|error| error.to_string())
 }
 
+pub fn has_more_values(json: &[u8], limit: usize) -> bool {
+    json.len() > limit && values(json) > limit
+}
+
 /// About how many values there are: each but the outermost follows a bracket or a comma that is not in a string.
-pub fn values(json: &[u8]) -> usize {
+fn values(json: &[u8]) -> usize {
     let (mut bytes, mut in_string, mut count) = (json.iter(), false, 0);
     while let Some(byte) = bytes.next() {
         match byte {

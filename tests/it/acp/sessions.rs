@@ -120,6 +120,13 @@ fn bad_requests_are_named_and_the_agent_goes_on() {
 }
 
 #[test]
+fn a_message_of_countless_values_is_not_built() {
+    let setup = Setup::new().file("input", format!("[{}0]\n", "0,".repeat(4_000_000)));
+    let output = setup.pilcrow(&["acp"]).stdin(std::fs::File::open(setup.path("input")).unwrap()).output().unwrap();
+    assert_has(String::from_utf8_lossy(&output.stderr), "over the limit of 4000000 values");
+}
+
+#[test]
 fn a_message_with_no_end_ends_the_agent_and_names_the_limit() {
     let output = Setup::new().pilcrow(&["acp"]).stdin(std::fs::File::open("/dev/zero").unwrap()).output().unwrap();
     assert_eq!(output.status.code(), Some(1));

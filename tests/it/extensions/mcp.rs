@@ -140,6 +140,7 @@ fn a_call_that_times_out_is_cancelled_on_the_server() {
 fn a_server_that_asks_for_ever_and_takes_no_answer_is_cut_off() {
     let mut t = with_servers(json!({"db": mock("pinging")})).start();
     assert_has(t.tool("mcp__db__hello", json!({})).output, "the connection closed");
+    assert_has(slash(&mut t, "/mcp"), "over 100 requests without taking the answers");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 
 mod hooks;
 mod mcp;
+mod mcp_limits;
 mod notes;
 mod real_servers;
 mod skills;

@@ -1,6 +1,6 @@
 #!/bin/sh
-# A small MCP server on stdio. Its argument picks a quirk: noisy, silent, late, modern, or one whose `hello`
-# never ends: pinging or dawdling.
+# A small MCP server on stdio. Its argument picks a quirk: noisy, silent, late, modern, scripted (`hello` answers with
+# result.json), or one whose `hello` never ends: pinging or dawdling.
 # MORE_TOOLS names further tools to list.
 # It appends what it is sent to QUIRK.log, and writes its process id to QUIRK.pid.
 quirk=${1:-plain}
@@ -39,6 +39,7 @@ while IFS= read -r line; do
     dawdling*'"name":"hello"'*)
         yes '{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":1,"progress":1}}'
         ;;
+    scripted*'"name":"hello"'*) answer "$(cat result.json)" ;;
     *'"name":"hello"'*) text "hello from $quirk" ;;
     *'"name":"fail"'*) text 'no such row' true ;;
     *'"name":"key"'*) text "key=${PILCROW_API_KEY-} token=${TOKEN-}" ;;
