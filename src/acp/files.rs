@@ -13,6 +13,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use async_trait::async_trait;
 use ropey::Rope;
 use tokio::sync::Mutex;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::Connection;
 use crate::protocol::{ApplyEditResponse, DocumentEdit, EditorServices, TextEdit};
@@ -36,6 +37,8 @@ pub(super) struct ClientFiles {
     held: Mutex<HashSet<PathBuf>>,
     /// Those of them whose text was not the disk's.
     unsaved: parking_lot::Mutex<HashSet<PathBuf>>,
+    /// A read that timed out. An edit reads many times, so none waits again until this is answered or a prompt comes.
+    overdue: parking_lot::Mutex<Option<AbortOnDropHandle<Option<String>>>>,
 }
 
 /// How the client's text stands to the file on disk.
@@ -57,6 +60,7 @@ impl ClientFiles {
             session: OnceLock::new(),
             held: Mutex::default(),
             unsaved: Default::default(),
+            overdue: Default::default(),
         }
     }
 
@@ -67,6 +71,7 @@ impl ClientFiles {
     /// Lets go of the saved texts, and asks again for the unsaved ones, which searches use without asking.
     pub async fn refresh(&self) {
         let mut held = self.held.lock().await;
+        *self.overdue.lock() = None;
         let saved = held.extract_if(|path| !self.unsaved.lock().contains(path));
         saved.filter_map(|path| self.spelled(&path)).for_each(|path| self.documents.close(&paths::to_uri(&path)));
         drop(held);
@@ -86,9 +91,17 @@ impl ClientFiles {
     }
 
     async fn read(&self, path: &Path) -> Option<Standing> {
+        if self.overdue.lock().as_ref().is_some_and(|read| !read.is_finished()) {
+            return None;
+        }
         let request = acp::ReadTextFileRequest::new(self.session.get()?.clone(), self.spelled(path)?);
-        let answer = tokio::time::timeout(READ_WAIT, self.client.send_request(request).block_task()).await;
-        let (text, path) = (answer.ok()?.ok()?.content, path.to_owned());
+        let answer = self.client.send_request(request).block_task();
+        let mut read = AbortOnDropHandle::new(tokio::spawn(async { Some(answer.await.ok()?.content) }));
+        let Ok(text) = tokio::time::timeout(READ_WAIT, &mut read).await else {
+            *self.overdue.lock() = Some(read);
+            return None;
+        };
+        let (text, path) = (text.ok()??, path.to_owned());
         Some(offload(text.len(), move || standing(&path, text.into())).await)
     }
 

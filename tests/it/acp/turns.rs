@@ -155,3 +155,13 @@ fn a_command_streams_its_output_and_dies_with_the_connection() {
     drop(c);
     eventually("the command is gone", || place.sh("ps -o stat= -p $(cat pid) | grep -v Z || true").is_empty());
 }
+
+#[test]
+fn a_file_over_256_kib_is_shown_as_its_hunks() {
+    for (size, shown) in [(256 << 10, 256 << 10), ((256 << 10) + 1, 4)] {
+        let text = "one\n".to_owned() + &"x".repeat(size - 4);
+        let mut c = Client::start(&Setup::new().file("a", text).replies([edit("a", "one", "two")]));
+        c.prompt("Go");
+        assert_eq!(c.permission()["params"]["toolCall"]["content"][0]["oldText"].as_str().unwrap().len(), shown);
+    }
+}
