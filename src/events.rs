@@ -64,6 +64,11 @@ impl Events {
         channel.turn = turn;
     }
 
+    /// The turn that is running.
+    pub fn turn(&self) -> Option<TurnId> {
+        self.0.lock().turn.clone()
+    }
+
     /// Sends what is waiting, and returns the `seq` of the last event.
     pub fn flush(&self) -> u64 {
         let mut channel = self.0.lock();

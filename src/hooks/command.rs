@@ -40,7 +40,8 @@ impl CommandHook {
         Self { settings, around }
     }
 
-    fn covers(&self, tool: &str) -> bool {
+    /// Whether its `tools` take in this one.
+    pub fn covers(&self, tool: &str) -> bool {
         self.settings.tools.is_empty() || names_match(&self.settings.tools, tool)
     }
 

@@ -108,7 +108,7 @@ impl Session {
     pub(super) async fn extensions<'a>(&self, rig: &'a Rig) -> &'a Extensions {
         let start = || {
             rig.kit.config.warnings.iter().for_each(|warning| self.memory.events.notice(Severity::Warning, warning));
-            Extensions::start(rig.kit.clone(), self.more_servers.lock().clone())
+            Extensions::start(rig.kit.clone(), &rig.commands, self.more_servers.lock().clone())
         };
         rig.extensions.get_or_init(start).await
     }

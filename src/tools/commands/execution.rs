@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::output::Output;
+use crate::config::CommandSettings;
 use crate::process::{Exit, Running, Step, until};
 use crate::protocol::JobState;
 
@@ -34,16 +35,14 @@ const SIGNS_OF_BLOCKING: &[&str] = &[
     "can only add regular files",
     "unsupported file type",
 ];
-const BLOCKED: &str = "The sandbox may have blocked it: there is no network but its own loopback, it can write only \
-    to the workspace and $TMPDIR, and secrets are unreadable. If it needs more, use run_command with \
-    `unsandboxed: true`, which asks the user.";
 const LEFT_RUNNING: &str = "It left a process running, whose output is dropped and which ends with the session. For \
     one that you can follow and stop, use `background: true` in place of `&`.";
 
 pub(super) struct Execution {
     /// Ends the program and all that it started.
     pub stop: CancellationToken,
-    is_sandboxed: bool,
+    /// In the sandbox: what to say if the program seems to have been blocked.
+    if_blocked: Option<String>,
     started: Instant,
     output: Mutex<Output>,
     outcome: OnceLock<Outcome>,
@@ -64,9 +63,9 @@ struct Outcome {
 }
 
 impl Execution {
-    pub fn new(output: Output, stop: CancellationToken, is_sandboxed: bool) -> Arc<Self> {
+    pub fn new(output: Output, stop: CancellationToken, sandbox: Option<&CommandSettings>) -> Arc<Self> {
         let (started, output, ended) = (Instant::now(), Mutex::new(output), CancellationToken::new());
-        Arc::new(Self { stop, is_sandboxed, started, output, outcome: OnceLock::new(), ended })
+        Arc::new(Self { stop, if_blocked: sandbox.map(blocked), started, output, outcome: OnceLock::new(), ended })
     }
 
     /// Collects the program's output until it ends, and stops it when told to or when its time is up.
@@ -173,21 +172,30 @@ impl Execution {
     pub fn report(&self) -> String {
         let output = self.output();
         let Some(outcome) = self.outcome.get() else { return output };
-        let was_blocked = self.is_sandboxed && {
+        let blocked = self.if_blocked.as_deref().filter(|_| {
             let output = output.to_ascii_lowercase();
             SIGNS_OF_BLOCKING.iter().any(|sign| output.contains(sign))
-        };
+        });
         let left_running = matches!(outcome.ending, Ending::Exited { left_running: true, .. });
-        let notes = [was_blocked.then_some(BLOCKED), left_running.then_some(LEFT_RUNNING)].into_iter().flatten();
+        let notes = [blocked, left_running.then_some(LEFT_RUNNING)].into_iter().flatten();
         with_notes(output, notes.chain(outcome.notes.iter().map(String::as_str)))
     }
 
     /// The report of a program that has ended. It is an error, with the status, unless the exit code is 0.
     pub fn result(&self) -> Result<String> {
-        let place = if self.is_sandboxed { ", in the sandbox" } else { "" };
+        let place = if self.if_blocked.is_some() { ", in the sandbox" } else { "" };
         ensure!(self.exit_code() == Some(0), with_notes(self.report(), [format!("{}{place}", self.status())]));
         Ok(self.report())
     }
+}
+
+fn blocked(settings: &CommandSettings) -> String {
+    let network = if settings.sandbox_network { "" } else { "there is no network but its own loopback, " };
+    let more: String = settings.sandbox_writable.iter().map(|folder| format!(", {}", folder.display())).collect();
+    format!(
+        "The sandbox may have blocked it: {network}it can write only to the workspace{more} and $TMPDIR, and secrets \
+         are unreadable. If it needs more, use run_command with `unsandboxed: true`, which asks the user."
+    )
 }
 
 /// Output followed by pilcrow's own remarks, each in brackets on a line of its own.

@@ -54,7 +54,8 @@ impl Commands {
             .with_context(|| format!("cannot start {} in {}", words[0].display(), folder.display()))?;
 
         let output = Output::new(kit.mask.clone(), kit.spill.stream(), call.progress.clone());
-        let execution = Execution::new(output, self.stop.lock().child_token(), program.sandbox.is_some());
+        let confinement = program.sandbox.as_ref().map(|_| &kit.config.settings.commands);
+        let execution = Execution::new(output, self.stop.lock().child_token(), confinement);
         let (kit, tracker, turn, shared) = (kit.clone(), self.tracker.clone(), call.turn.clone(), execution.clone());
         tokio::spawn(async move {
             let mut running = running;
@@ -72,6 +73,15 @@ impl Commands {
             drop(placeholders);
         });
         Ok(execution)
+    }
+
+    /// Adds to the running turn what changes while a program that is no command does its `work`.
+    pub async fn track<T>(&self, work: impl Future<Output = T>) -> T {
+        let (turn, mark) = (self.kit.events.turn(), self.tracker.before().await);
+        let outcome = work.await;
+        let (kit, changes) = (self.kit.clone(), self.tracker.after(mark).await);
+        in_thread(move || turn.map(|turn| record(&kit, &turn, changes))).await;
+        outcome
     }
 
     async fn policy(&self, copies: Option<&Path>) -> Result<(Policy, Vec<Placeholder>)> {

@@ -6,6 +6,7 @@ mod page;
 mod page_cost;
 mod skill_guide;
 mod skill_write;
+mod tracked_hook;
 mod web_fetch;
 
 use std::path::Path;
@@ -14,9 +15,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use mcp_tool::{Granted, McpTool};
 use skill_guide::SkillGuide;
+use tracked_hook::TrackedHook;
 
 use super::Kit;
-use crate::config::Config;
+use super::commands::Commands;
+use crate::config::{Config, HookEvent, HookSettings};
 use crate::events::Events;
 use crate::hooks::{CommandHook, Hook, Surroundings};
 use crate::mcp::{Host, ServerConfig, Servers};
@@ -36,10 +39,10 @@ pub struct Extensions {
 
 impl Extensions {
     /// Finds the skills and starts the MCP servers, those of the settings and `more_servers`. Faults become notices.
-    pub async fn start(kit: Arc<Kit>, more_servers: Vec<ServerConfig>) -> Self {
+    pub async fn start(kit: Arc<Kit>, commands: &Arc<Commands>, more_servers: Vec<ServerConfig>) -> Self {
         let (config, root) = (&kit.config, kit.workspace.root());
         let host = host(config.clone(), root, kit.events.clone());
-        let command_hooks = command_hooks(&host);
+        let command_hooks = command_hooks(&host, commands);
         let (servers, skills) = tokio::join!(Servers::start(host, more_servers), SkillGuide::start(kit.clone()));
 
         let mut own_tools = vec![web_fetch::tool(&kit), skill_write::tool(&skills)];
@@ -81,13 +84,14 @@ fn host(config: Arc<Config>, root: &Path, events: Events) -> Host {
     Host { keys: provider::key_variables(&config), http: provider::http_client, config, root: root.to_owned(), events }
 }
 
-fn command_hooks(Host { config, root, keys, .. }: &Host) -> Vec<Arc<dyn Hook>> {
+fn command_hooks(Host { config, root, keys, .. }: &Host, commands: &Arc<Commands>) -> Vec<Arc<dyn Hook>> {
     let around = || Surroundings { root: root.clone(), environment: config.environment.clone(), keys: keys.clone() };
-    config
-        .settings
-        .extensions
-        .hooks
-        .iter()
-        .map(|hook| Arc::new(CommandHook::new(hook.clone(), around())) as _)
-        .collect()
+    let hook = |settings: &HookSettings| -> Arc<dyn Hook> {
+        let hook = CommandHook::new(settings.clone(), around());
+        match settings.event {
+            HookEvent::AfterTool => Arc::new(TrackedHook { hook, commands: commands.clone() }),
+            _ => Arc::new(hook),
+        }
+    };
+    config.settings.extensions.hooks.iter().map(hook).collect()
 }

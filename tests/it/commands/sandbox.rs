@@ -29,6 +29,7 @@ fn writes_go_only_to_the_workspace_a_temporary_folder_and_configured_folders() {
     assert_blocked(&mut t, "touch ~/marker");
     assert_blocked(&mut t, "ln -s ../user out && touch out/marker");
     assert_blocked(&mut t, "touch ../marker");
+    assert_has(unasked(&mut t, "touch ~/other").output, "/cache, ");
     assert!(!t.exists("../user/marker") && !t.exists("../marker"));
 }
 

@@ -46,6 +46,16 @@ fn notes_reach_the_model() {
 }
 
 #[test]
+fn an_edit_that_a_hook_has_reformatted_can_be_undone() {
+    let formatter = json!({"event": "after_tool", "command": "tr a-z A-Z <a.txt >new && mv new a.txt"});
+    let mut t = with_hooks(json!([formatter])).replies([edit("a.txt", "one", "three"), say("Done.")]).start();
+    t.turn("Go").done();
+    assert_eq!(t.read("a.txt"), "THREE\n");
+    slash(&mut t, "/undo");
+    assert_eq!(t.read("a.txt"), "one\n");
+}
+
+#[test]
 fn a_hook_denies_only_the_tools_that_it_names() {
     let deny = r#"echo '{"decision": "deny", "reason": "frozen today"}'"#;
     let mut t = with_hooks(json!([{"event": "before_tool", "tools": ["write_*"], "command": deny}])).start();
