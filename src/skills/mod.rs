@@ -12,7 +12,7 @@ mod usage;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 pub use catalog::{Catalog, FILE, Shelf, Skill};
 pub use front_matter::{check_id, renamed, validate};
 pub use hints::matching;
@@ -31,7 +31,15 @@ pub fn commands(config: &Config, root: &Path) -> Vec<SlashCommand> {
 
 /// The note that `/name` adds to a prompt, or `None` if no skill has that name.
 pub fn invoke(config: &Config, root: &Path, name: &str) -> Option<Result<String>> {
-    let skill = Catalog::scan(config, root).skills.into_iter().find(|skill| skill.name == name)?;
+    let Catalog { skills, hidden, .. } = Catalog::scan(config, root);
+    let named = |skills: Vec<Skill>| skills.into_iter().find(|skill| skill.name == name);
+    let Some(skill) = named(skills) else {
+        let file = named(hidden)?.file();
+        return Some(Err(anyhow!(
+            "/{name} is hidden here by the `platforms`, `requires` or `dirs` of {}",
+            file.display()
+        )));
+    };
     let folder = skill.folder.display();
     let text = catalog::read(&skill.file()).with_context(|| format!("cannot read the skill in {folder}"));
     Some(text.and_then(|text| {

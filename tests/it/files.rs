@@ -278,3 +278,12 @@ fn a_write_that_fails_at_the_last_moment_changes_no_other_file() {
     assert_has(&t.finish().outcomes()[0].output, "read-only");
     assert_eq!(t.sh("ls -A; cat a"), "a\nc\none\n");
 }
+
+#[test]
+fn a_patch_stops_reading_files_at_its_limit() {
+    let mut t = Setup::new().mode(Mode::Auto).env("PILCROW_MODEL", "gpt-6.2-sol").start();
+    t.sh("for file in a b c; do dd of=$file bs=1048576 seek=43 count=0; done");
+    let refused = patch(&mut t, "*** Delete File: a\n*** Delete File: b\n*** Delete File: c");
+    assert_has(refused.output, "over the limit of 128 MiB");
+    assert_eq!(t.sh("ls"), "a\nb\nc\n");
+}

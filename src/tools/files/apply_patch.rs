@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -13,6 +13,9 @@ use crate::text::FileContent;
 use crate::text::patch::{self, Chunk, Section};
 use crate::tools::Kit;
 use crate::workspace::{Access, offload};
+
+/// The files of a patch are all held in memory until it is decided.
+const MAX_TOTAL_BYTES: usize = 128 << 20;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -31,6 +34,11 @@ async fn run(kit: Arc<Kit>, Arguments { input }: Arguments, call: Call) -> Resul
     let mut proposal = Proposal::default();
     for section in patch::parse(&input)? {
         add(&kit, section, &mut proposal).await.context("No file was changed")?;
+        ensure!(
+            proposal.drafts.iter().map(|draft| draft.base.size()).sum::<usize>() <= MAX_TOTAL_BYTES,
+            "No file was changed: the patch's files are over the limit of {} MiB in all. Split it.",
+            MAX_TOTAL_BYTES >> 20
+        );
     }
     kit.edits.propose(proposal, &call).await
 }
@@ -64,10 +72,7 @@ async fn add(kit: &Kit, section: Section, proposal: &mut Proposal) -> Result<()>
             draft.new = patched(&name, draft.new, chunks).await?;
             if let Some(to) = move_to.filter(|to| *to != name) {
                 let to = vacant(kit, &to).await?;
-                anyhow::ensure!(
-                    proposal.drafts.iter().all(|draft| draft.path != to),
-                    "Two files would move to one path."
-                );
+                ensure!(proposal.drafts.iter().all(|draft| draft.path != to), "Two files would move to one path.");
                 match proposal.moves.iter_mut().find(|(_, earlier)| *earlier == path) {
                     Some((_, earlier)) => *earlier = to.clone(),
                     None => proposal.moves.push((path, to.clone())),

@@ -259,6 +259,26 @@ fn a_skill_moves_with_its_files_and_a_delete_can_be_undone() {
 }
 
 #[test]
+fn running_a_hidden_skill_says_what_hides_it() {
+    let mut t = Setup::new().file(RELEASE, skill("release", "Publish\nrequires: [no-such-program]")).start();
+    let params = json!({"sessionId": t.session(), "text": "/release 2.0"});
+    assert_has(t.raw("pilcrow/turn/send", params).unwrap_err().message, "`requires`");
+}
+
+#[test]
+fn a_skill_with_too_many_files_or_bytes_is_left_to_the_user() {
+    for (filling, refusal) in
+        [("touch $(seq 200)", "more than 200 files"), ("dd of=data bs=1048576 seek=32 count=0", "more than 32 MiB")]
+    {
+        let mut t = with_release().start();
+        t.sh(&format!("cd ../home/skills/ops/release && {filling}"));
+        read(&mut t, RELEASE);
+        assert_has(write(&mut t, json!({"action": "delete", "name": "release"})).output, refusal);
+        assert!(t.exists(RELEASE));
+    }
+}
+
+#[test]
 fn a_move_that_fails_halfway_changes_nothing() {
     let setup = with_release().file("../home/skills/ops/release/scripts/tag.sh", "tag");
     let mut t = setup.file("../home/skills/ship/scripts", "a file where a folder must go").start();
