@@ -131,6 +131,7 @@ impl Builder {
         ensure!(self.limits.steps > 0, "max_steps must be at least 1");
         ensure!(self.limits.tokens != Some(0), "token_budget must be at least 1");
         ensure!(self.limits.cost_usd.is_none_or(|usd| usd > 0.0), "cost_budget must be more than 0");
+        self.store.iter().try_for_each(|(_, name)| crate::store::check_name(name))?;
         let mut names = HashSet::new();
         for spec in self.tools.iter().map(|tool| tool.spec()) {
             let name = &spec.name;

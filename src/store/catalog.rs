@@ -151,7 +151,7 @@ fn mentions(connection: &Connection, session: &SessionSummary, text: &str) -> Re
     Ok(false)
 }
 
-fn check_name(name: &str) -> Result<()> {
+pub(crate) fn check_name(name: &str) -> Result<()> {
     let is_good = !name.trim().is_empty() && name.len() <= MAX_NAME_BYTES && !name.contains(char::is_control);
     ensure!(is_good, "a session's name must be one line of 1 to {MAX_NAME_BYTES} bytes");
     Ok(())

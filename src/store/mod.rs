@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
+pub(crate) use catalog::check_name;
 pub use log::{Log, StoredChange};
 use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode};

@@ -130,10 +130,13 @@ async fn what_cannot_work_is_refused_with_its_cause() {
     let named = |name| tool(name, "", Effect::Reads, async |Nothing {}, _| Ok(""));
     let bare = tool("bare", "", Effect::Reads, async |text: String, _| Ok(text));
     let agent = builder().build().unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let store = pilcrow::Store::open(folder.path().join("chats.db")).unwrap();
     for (error, cause) in [
         (builder().tools([add(), add()]).build().err(), "two tools are named \"add\""),
         (builder().tool(named("look up")).build().err(), "\"look up\" must be 1 to 64"),
         (builder().tool(bare).build().err(), "must be a struct"),
+        (builder().store(&store, "n".repeat(201)).build().err(), "1 to 200 bytes"),
         (builder().max_steps(0).build().err(), "max_steps"),
         (builder().cost_budget(f64::NAN).build().err(), "cost_budget"),
         (agent.send(" \n").await.err(), "the prompt is empty"),
