@@ -224,7 +224,7 @@ impl Menu {
     fn attach_around(&self, line: u32) -> Attachment {
         let (above, below) = CONTEXT_LINES;
         let [start, end] =
-            [line.saturating_sub(above), line.saturating_add(below)].map(|line| Position { line, character: 0 });
+            [line.saturating_sub(above), line.saturating_add(below + 1)].map(|line| Position { line, character: 0 });
         self.attach(Range { start, end })
     }
 }

@@ -20,5 +20,5 @@ pub fn tools(kit: &Arc<Kit>) -> Vec<Arc<dyn Tool>> {
 }
 
 async fn in_time<T>(answer: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::time::timeout(Duration::from_secs(20), answer).await.context("The editor did not answer in 20 s")?
+    tokio::time::timeout(Duration::from_secs(20), answer).await.ok().context("The editor did not answer in 20 s")?
 }

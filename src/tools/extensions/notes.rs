@@ -129,3 +129,19 @@ fn list(database: &Connection, kind: &str, prefix: &str) -> Result<String> {
     }
     Ok(if names.is_empty() { "Nothing is stored.".into() } else { names.join("\n") })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_says_when_it_is_cut() {
+        let database = Connection::open_in_memory().unwrap();
+        database.execute(SCHEMA, ()).unwrap();
+        let add = |name: String| database.execute("INSERT INTO notes VALUES ('key', ?, '')", [name]).unwrap();
+        (0..1000).for_each(|number| _ = add(format!("{number:03}")));
+        assert!(list(&database, "key", "").unwrap().ends_with("\n999"));
+        add("last".into());
+        assert!(list(&database, "key", "").unwrap().ends_with("\n999\n[There are more. List a longer prefix.]"));
+    }
+}

@@ -142,7 +142,7 @@ impl Tree {
         self.entries = look.entries;
         ensure!(
             self.entries <= self.caps.entries,
-            "the workspace has over {} files that are not ignored",
+            "the workspace has over {} files and folders that are not ignored",
             self.caps.entries
         );
         Ok((look.differences, look.unkept))

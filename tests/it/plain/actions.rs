@@ -33,6 +33,18 @@ fn a_comment_comes_first_and_starts_a_turn_with_the_unsaved_code() {
 }
 
 #[test]
+fn a_comment_brings_15_lines_above_and_45_below() {
+    let lines = |word: &str| (1..=50).map(|number| format!("{word} {number}\n")).collect::<String>();
+    let mut t =
+        plain().file("a.py", lines("above") + "# pilcrow: go\n" + &lines("below")).replies([say("Done.")]).start();
+    t.open("a.py");
+    t.choose(&t.actions_at("a.py", "# pilcrow"), "go");
+    t.status("Done");
+    assert_has(t.last_request().text(), "```\nabove 36\n");
+    assert_has(t.last_request().text(), "below 45\n```");
+}
+
+#[test]
 fn a_diagnostic_and_a_selection_start_turns() {
     let mut t = plain().file("a.py", "x = y\nz = 3\n").replies([say("Fixed."), say("Better.")]).start();
     t.open("a.py");
@@ -200,4 +212,16 @@ fn faults_are_named() {
     t.write("../home/config.toml", "mode = ");
     assert!(t.actions_at("a.py", "#").is_empty());
     t.status("config.toml");
+}
+
+#[test]
+fn a_long_hunk_is_cut_in_its_hint_and_on_hover() {
+    let new = "y".repeat(1001) + &"\nz".repeat(1000);
+    let mut t = plain().file("a", "one\n").replies([edit("a", "one", &new)]).start();
+    t.open("a");
+    t.send("Go");
+    let hint = t.hints("a", 1)[0]["message"].as_str().unwrap().to_owned();
+    assert_eq!(hint, format!("-one\n+{}…{}\n+… 971 more lines", "y".repeat(1000), "\n+z".repeat(29)));
+    let at = json!({"textDocument": {"uri": t.uri("a")}, "position": {"line": 0, "character": 0}});
+    assert_has(t.raw("textDocument/hover", at).unwrap()["contents"]["value"].as_str().unwrap(), "+… 1 more lines");
 }

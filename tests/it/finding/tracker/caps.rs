@@ -45,7 +45,7 @@ fn a_command_that_changes_too_much_is_covered_in_part() {
 fn a_workspace_with_too_many_files_is_not_followed() {
     let t = tracked(Caps { entries: 2, ..Caps::default() });
     for command in ["rm a", "true"] {
-        assert_has(t.run(command).concat(), "the workspace has over 2 files that are not ignored");
+        assert_has(t.run(command).concat(), "the workspace has over 2 files and folders that are not ignored");
     }
 }
 
