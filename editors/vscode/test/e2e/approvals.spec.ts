@@ -16,8 +16,8 @@ test("commands are approved, rejected, always allowed and killed", async ({ star
     await editor.button("Run Once").click();
     await expect(approval.locator("pre")).toHaveText("echo two > two.txt #\\u{202e}");
     await editor.button("Reject with a comment").click();
-    await approval.getByRole("textbox").fill("one is enough");
-    await approval.getByRole("textbox").press("Enter");
+    await approval.getByRole("textbox").fill("one is");
+    await editor.rush(approval.getByRole("textbox"), " enough");
     await editor.finished("Finished.");
     expect([await editor.disk("one.txt"), await editor.disk("two.txt")]).toEqual(["one\n", undefined]);
     expect(model.heard("tool")).toContain("one is enough");

@@ -116,6 +116,7 @@ test("the agent reads unsaved text and whatever is attached", async ({ start, mo
     await page.keyboard.type("See @sum");
     await expect(editor.panel.getByRole("option")).toHaveText(["résumé.txt my notes"]);
     await page.keyboard.press("Enter");
+    await expect(editor.button("Remove my notes/résumé.txt")).toBeVisible();
     await message.evaluate((field, pixel) => {
       const clipboardData = new DataTransfer();
       clipboardData.items.add(
@@ -131,6 +132,13 @@ test("the agent reads unsaved text and whatever is attached", async ({ start, mo
     await page.keyboard.press("Enter");
     await editor.finished("Seen.");
     for (const attached of ["chosen", "curriculum", PIXEL]) expect(model.heard("user")).toContain(attached);
+  });
+
+  await test.step("Enter ahead of the suggestions completes what was typed", async () => {
+    await message.fill("And @");
+    await expect(editor.panel.getByRole("option").first()).toContainText("selection");
+    await editor.rush(message, "a.tx");
+    await expect(message).toHaveValue("And @a.txt ");
   });
 
   await test.step("a folder, from the explorer", async () => {

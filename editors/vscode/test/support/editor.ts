@@ -96,6 +96,15 @@ export class Editor {
     await this.message.press("Enter");
   }
 
+  /** Types `text` at the end of a field and presses Enter, faster than the panel is drawn. */
+  async rush(field: Locator, text: string): Promise<void> {
+    await field.evaluate((field: HTMLInputElement, text) => {
+      field.value += text;
+      field.dispatchEvent(new Event("input"));
+      field.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter" }));
+    }, text);
+  }
+
   /** Waits until the chat shows `text` and the turn has ended. */
   async finished(text: string): Promise<void> {
     await expect(this.chat).toContainText(text);

@@ -1,7 +1,8 @@
 // A question to the user: exactly what would happen, and the ways to answer.
 
+import { useSignal } from "@preact/signals";
 import { memo } from "preact/compat";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { count, lines, visible } from "../../shared/format";
 import type { Approval, ApprovalKind, Decision, FileDiff } from "../../shared/protocol";
 import { Icon, IconButton } from "../controls";
@@ -19,9 +20,11 @@ const KINDS: Record<ApprovalKind, { icon: string; accept: string; reject: string
 export const ApprovalCard = memo(({ approval }: { approval: Approval }) => {
   const { approvalId, kind, title, command, detail, always, files = [] } = approval;
   const words = KINDS[kind];
-  const [comment, setComment] = useState<string>();
+  // A signal, so that an answer takes the keys that came after the last frame too.
+  const comment = useSignal<string | undefined>(undefined);
+  const commenting = comment.value !== undefined;
   const field = useRef<HTMLInputElement>(null);
-  useEffect(() => field.current?.focus(), [comment === undefined]);
+  useLayoutEffect(() => field.current?.focus(), [commenting]);
 
   const answering = useRef(false);
   const answer = (decision: Decision) => {
@@ -29,7 +32,7 @@ export const ApprovalCard = memo(({ approval }: { approval: Approval }) => {
     answering.current = true;
     // The card is about to go, and the next one must not inherit the focus and with it a second key press.
     focusRequests.value++;
-    call("answer", { approvalId, decision, feedback: comment?.trim() || undefined })
+    call("answer", { approvalId, decision, feedback: comment.value?.trim() || undefined })
       .catch(fail)
       .finally(() => (answering.current = false));
   };
@@ -39,7 +42,7 @@ export const ApprovalCard = memo(({ approval }: { approval: Approval }) => {
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.isComposing) return;
-    if (event.key === "Escape") setComment(undefined);
+    if (event.key === "Escape") comment.value = undefined;
     if (event.key !== "Enter") return;
     event.preventDefault();
     answer("reject");
@@ -50,8 +53,8 @@ export const ApprovalCard = memo(({ approval }: { approval: Approval }) => {
       <header>
         <Icon name={words.icon} />
         <strong>{visible(title)}</strong>
-        {kind !== "trust" && comment === undefined && (
-          <IconButton icon="comment" label="Reject with a comment" onClick={() => setComment("")} />
+        {kind !== "trust" && !commenting && (
+          <IconButton icon="comment" label="Reject with a comment" onClick={() => (comment.value = "")} />
         )}
       </header>
       {command && (
@@ -69,13 +72,13 @@ export const ApprovalCard = memo(({ approval }: { approval: Approval }) => {
           ))}
         </div>
       )}
-      {comment !== undefined && (
+      {commenting && (
         <input
           ref={field}
-          value={comment}
+          value={comment.value}
           aria-label="Comment"
           placeholder="What to do instead (Enter rejects)"
-          onInput={({ currentTarget }) => setComment(currentTarget.value)}
+          onInput={({ currentTarget }) => (comment.value = currentTarget.value)}
           onKeyDown={onKeyDown}
         />
       )}

@@ -1,29 +1,30 @@
 // Where the user writes: the text, its attachments, completion, and the session's pickers.
 
+import { useSignal } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon, IconButton, Note, useFetched } from "../controls";
 import { act, attach, chat, draft, fail, focusRequests, live, send, stopRewording } from "../store";
 import { Attached, pictureChip } from "./chips";
 import { Pickers } from "./status";
 import { suggest, type Suggestion, Suggestions } from "./suggestions";
-import { triggerAt } from "./trigger";
+import { type Trigger, triggerAt } from "./trigger";
 
 export function Composer() {
   const { text, chips, rewind } = draft.value;
   const running = live.value?.running !== undefined;
   const field = useRef<HTMLTextAreaElement>(null);
   const [cursor, setCursor] = useState(0);
-  const [dismissed, setDismissed] = useState<string>();
-  const [chosen, setChosen] = useState(0);
+  const dismissed = useSignal<string | undefined>(undefined);
+  const chosen = useSignal(0);
 
-  const trigger = dismissed === text ? undefined : triggerAt(text, cursor);
+  const trigger = dismissed.value === text ? undefined : triggerAt(text, cursor);
   const typed = trigger && trigger.sign + trigger.query;
   const fetched = useFetched(typed, async () => ({ typed, list: trigger ? await suggest(trigger) : [] }));
   const suggestions = trigger && fetched?.typed?.[0] === trigger.sign ? fetched.list : [];
-  useEffect(() => setChosen(0), [fetched]);
+  useLayoutEffect(() => void (chosen.value = 0), [fetched]);
   useLayoutEffect(
-    () => document.getElementById(`suggestion-${chosen}`)?.scrollIntoView({ block: "nearest" }),
-    [chosen],
+    () => document.getElementById(`suggestion-${chosen.value}`)?.scrollIntoView({ block: "nearest" }),
+    [chosen.value],
   );
   useEffect(() => {
     if (focusRequests.value > 0) field.current?.focus();
@@ -48,28 +49,37 @@ export function Composer() {
     field.current.setRangeText(insert, start, end, "end");
     edited({ currentTarget: field.current });
   };
+  // The page is drawn once a frame, so what keys do depends on the field as it is, and not as it was drawn.
+  const typing = () => triggerAt(draft.value.text, field.current?.selectionStart ?? 0);
   const take = ({ insert, chip }: Suggestion) => {
-    replace(trigger?.start ?? cursor, cursor, insert);
+    const end = field.current?.selectionStart ?? 0;
+    replace(typing()?.start ?? end, end, insert);
     chip?.().then(attach, fail);
+  };
+  /** A fast typist is ahead of the list. Unless they have moved in it, they mean the best match for all that they typed. */
+  const complete = async (key: string, current: Trigger) => {
+    const before = draft.value.text;
+    const isBehind = fetched?.typed !== current.sign + current.query && chosen.value === 0;
+    const suggestion = isBehind ? (await suggest(current))[0] : suggestions[chosen.value];
+    if (draft.value.text !== before) return;
+    if (suggestion && (key === "Tab" || suggestion.insert !== `${before} `)) take(suggestion);
+    else if (key === "Enter") send();
   };
 
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.isComposing || event.shiftKey || event.altKey) return;
-    // The page is drawn once a frame, so a fast typist can be ahead of the suggestions.
     const { text: now } = draft.value;
-    const current = triggerAt(now, field.current?.selectionStart ?? 0);
-    const suggestion = current && fetched?.typed === current.sign + current.query ? suggestions[chosen] : undefined;
+    const listed = suggestions.length > 0 && dismissed.value !== now ? typing() : undefined;
     const lastPrompt = () => chat.value.transcript.rows.findLast((row) => row.kind === "prompt")?.input.text ?? "";
     const { key } = event;
     const step = key === "ArrowDown" ? 1 : key === "ArrowUp" ? -1 : 0;
-    const completes = key === "Tab" || (key === "Enter" && suggestion?.insert !== `${now} `);
 
-    if (step && suggestions.length > 0) setChosen((index) => (index + step + suggestions.length) % suggestions.length);
-    else if (suggestion && completes) take(suggestion);
+    if (listed && step) chosen.value = (chosen.value + step + suggestions.length) % suggestions.length;
+    else if (listed && (key === "Enter" || key === "Tab")) complete(key, listed).catch(fail);
     else if (key === "Enter") send();
     else if (key === "ArrowUp" && !now) replace(0, 0, lastPrompt());
     else if (key !== "Escape") return;
-    else if (suggestions.length > 0) setDismissed(now);
+    else if (listed) dismissed.value = now;
     else if (draft.value.rewind) stopRewording();
     else if (live.value?.running) act("run", "stop");
     event.preventDefault();
@@ -84,7 +94,7 @@ export function Composer() {
   const empty = !text.trim() && chips.length === 0;
   return (
     <div class="composer">
-      {suggestions.length > 0 && <Suggestions list={suggestions} chosen={chosen} take={take} />}
+      {suggestions.length > 0 && <Suggestions list={suggestions} chosen={chosen.value} take={take} />}
       {rewind && (
         <div class="banner">
           <Note severity="info">
@@ -106,7 +116,7 @@ export function Composer() {
         aria-label="Message"
         aria-autocomplete="list"
         aria-controls={suggestions.length > 0 ? "suggestions" : undefined}
-        aria-activedescendant={suggestions.length > 0 ? `suggestion-${chosen}` : undefined}
+        aria-activedescendant={suggestions.length > 0 ? `suggestion-${chosen.value}` : undefined}
         placeholder={running ? "Steer the turn, or press Esc to stop it" : "Ask, or describe a change"}
         onInput={edited}
         onKeyUp={edited}
