@@ -67,8 +67,7 @@ impl Commands {
             let changes = tracker.after(mark).await;
             drop(tracker);
             kit.mask.refresh().await;
-            let work = if changes.files.is_empty() { 0 } else { usize::MAX };
-            shared.end(ending, offload(work, move || record(&kit, &turn, changes)).await);
+            shared.end(ending, record_aside(kit, turn, changes).await);
             running.linger(shared.stop.clone()).await;
             drop(placeholders);
         });
@@ -79,8 +78,10 @@ impl Commands {
     pub async fn track<T>(&self, work: impl Future<Output = T>) -> T {
         let (turn, mark) = (self.kit.events.turn(), self.tracker.before().await);
         let outcome = work.await;
-        let (kit, changes) = (self.kit.clone(), self.tracker.after(mark).await);
-        in_thread(move || turn.map(|turn| record(&kit, &turn, changes))).await;
+        let changes = self.tracker.after(mark).await;
+        if let Some(turn) = turn {
+            record_aside(self.kit.clone(), turn, changes).await;
+        }
         outcome
     }
 
@@ -110,6 +111,12 @@ impl Commands {
         };
         Ok(in_thread(build).await)
     }
+}
+
+/// [`record`], on another thread if there are files to store.
+async fn record_aside(kit: Arc<Kit>, turn: TurnId, changes: Changes) -> Vec<String> {
+    let work = if changes.files.is_empty() { 0 } else { usize::MAX };
+    offload(work, move || record(&kit, &turn, changes)).await
 }
 
 /// Adds a command's changes to its turn, tells the user what cannot be undone, and returns that for the model.
