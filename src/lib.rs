@@ -41,6 +41,7 @@ mod events;
 mod hooks;
 mod mcp;
 mod process;
+mod response;
 mod search;
 mod server;
 mod session;

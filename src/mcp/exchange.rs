@@ -23,6 +23,7 @@ use sse_stream::{Sse, SseByteStream};
 
 use super::paced::paced_bytes;
 use super::size::{self, MAX_BYTES, TooLarge};
+use crate::response::read_body;
 
 /// However soon a server asks to be reconnected to.
 const MIN_RETRY_MS: u64 = 100;
@@ -55,7 +56,7 @@ impl StreamableHttpClient for Exchange {
         if status.is_success() && is_stream(&response) {
             return Ok(StreamableHttpPostResponse::Sse(events(response, request), session));
         }
-        let body = body(response).await?;
+        let body = read_body(response, MAX_BYTES).await?;
         let why = match size::check(&body).map(|()| serde_json::from_slice(&body)) {
             Ok(Ok(answer)) if status.is_success() || matches!(answer, JsonRpcMessage::Error(_)) => {
                 return Ok(StreamableHttpPostResponse::Json(answer, session));
@@ -115,17 +116,6 @@ fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
 
 fn is_stream(response: &Response) -> bool {
     header(response, CONTENT_TYPE.as_str()).is_some_and(|it| it.to_lowercase().starts_with(EVENT_STREAM_MIME_TYPE))
-}
-
-/// Reads no further once it is over the limit.
-async fn body(mut response: Response) -> reqwest::Result<Vec<u8>> {
-    let mut body = Vec::new();
-    while body.len() <= MAX_BYTES
-        && let Some(chunk) = response.chunk().await?
-    {
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
 }
 
 /// An event that is too large ends the stream, and fails the `request` that it was opened for.

@@ -15,6 +15,7 @@ use url::{Position, Url};
 use super::page::Kind;
 use crate::protocol::Approval;
 use crate::provider::http_client;
+use crate::response::read_body;
 use crate::seam::{Call, Effect, Tool};
 use crate::tools::{Kit, typed};
 use crate::workspace::in_thread;
@@ -92,16 +93,11 @@ fn host(url: &Url) -> &str {
     &url[Position::BeforeHost..Position::AfterPort]
 }
 
-async fn read(mut response: Response) -> Result<String> {
+async fn read(response: Response) -> Result<String> {
     let (url, status) = (response.url().clone(), response.status());
     let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
     let kind = Kind::of(content_type.unwrap_or("text/plain")).with_context(|| format!("{url} answered {status}"))?;
-    let mut body = Vec::new();
-    while body.len() <= MAX_BYTES
-        && let Some(piece) = response.chunk().await.with_context(|| format!("cannot read all of {url}"))?
-    {
-        body.extend_from_slice(&piece);
-    }
+    let mut body = read_body(response, MAX_BYTES).await.with_context(|| format!("cannot read all of {url}"))?;
     let cut = if body.len() > MAX_BYTES { " (only the first 5 MiB)" } else { "" };
     body.truncate(MAX_BYTES);
     let text = in_thread(move || kind.read(&body)).await?;
